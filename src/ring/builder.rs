@@ -1,0 +1,91 @@
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use super::cursor::{Cursor, Stamps};
+use super::handle::Ring;
+use super::hub::Hub;
+use super::producer::{Multi, Producer, ProducerMode, Single};
+use super::roster::Roster;
+use super::slots::{Circle, Slot};
+use super::wait::Signal;
+use crate::error::InputError;
+
+/// Settings for a [`Ring`], from [`Ring::builder`].
+#[must_use]
+pub struct RingBuilder<T> {
+    capacity: usize,
+    signal: Option<Signal>,
+    event: PhantomData<fn() -> T>,
+}
+
+impl<T> RingBuilder<T> {
+    pub(super) fn new(capacity: usize) -> Self {
+        Self {
+            capacity,
+            signal: None,
+            event: PhantomData,
+        }
+    }
+
+    /// Lets producers and consumers use strategies that [block](super::wait::Blocking).
+    ///
+    /// Every publish and every read then pays for a memory fence, whether or not anyone sleeps.
+    pub fn allow_blocking(mut self) -> Self {
+        self.signal = Some(Signal::new());
+        self
+    }
+
+    /// Builds a ring with one producer, the fastest kind. `make_event` fills each slot once.
+    ///
+    /// # Errors
+    ///
+    /// If the capacity is not a power of two from 1 to 2<sup>28</sup>, or does not fit in memory.
+    pub fn single_producer(
+        self,
+        make_event: impl FnMut() -> T,
+    ) -> Result<(Ring<T>, Producer<T, Single>), InputError> {
+        self.build(None, make_event)
+    }
+
+    /// Builds a ring whose producer can be cloned. `make_event` fills each slot once.
+    ///
+    /// # Errors
+    ///
+    /// As for [`single_producer`](Self::single_producer).
+    pub fn multi_producer(
+        self,
+        make_event: impl FnMut() -> T,
+    ) -> Result<(Ring<T>, Producer<T, Multi>), InputError> {
+        let stamps = Stamps::new(self.capacity)?;
+        self.build(Some(stamps), make_event)
+    }
+
+    fn build<M: ProducerMode>(
+        self,
+        stamps: Option<Stamps>,
+        mut make_event: impl FnMut() -> T,
+    ) -> Result<(Ring<T>, Producer<T, M>), InputError> {
+        let slots = Circle::new(self.capacity, |_| Slot::new(make_event()))?;
+        let hub = Hub {
+            capacity: slots.capacity(),
+            cursor: Cursor::new(stamps),
+            stages: Roster::new(),
+            signal: self.signal,
+        };
+        let ring = Ring {
+            hub: Arc::new(hub),
+            slots: Arc::new(slots),
+        };
+        Ok((ring.clone(), Producer::first(ring)))
+    }
+}
+
+impl<T> fmt::Debug for RingBuilder<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RingBuilder")
+            .field("capacity", &self.capacity)
+            .field("allow_blocking", &self.signal.is_some())
+            .finish()
+    }
+}

@@ -1,0 +1,112 @@
+use std::fmt;
+use std::sync::Arc;
+
+use super::builder::RingBuilder;
+use super::hub::Hub;
+use super::reader::Reader;
+use super::slots::Slots;
+use super::stage::Stage;
+use super::work_group::WorkGroup;
+use crate::error::InputError;
+
+/// A handle that adds consumers to a ring, and can close it.
+///
+/// It is cheap to clone, holds no one back, and gives no access to events:
+///
+/// ```compile_fail,E0599
+/// let (ring, _producer) = ringflake::ring::Ring::builder(4).single_producer(|| 0).unwrap();
+/// ring.read(|event| *event); // every read goes through a consumer and its gate
+/// ```
+pub struct Ring<T> {
+    pub(super) hub: Arc<Hub>,
+    pub(super) slots: Slots<T>,
+}
+
+impl<T> Ring<T> {
+    /// Starts building a ring of `capacity` events, which must be a power of two.
+    pub fn builder(capacity: usize) -> RingBuilder<T> {
+        RingBuilder::new(capacity)
+    }
+
+    /// Adds a consumer that sees every event published from now on.
+    pub fn reader(&self) -> Reader<T> {
+        Reader::join(self.clone(), &[])
+    }
+
+    /// Adds a reader that sees each event only after all of `upstream` have finished it.
+    ///
+    /// # Errors
+    ///
+    /// If a stage belongs to another ring.
+    pub fn reader_after(&self, upstream: &[Stage]) -> Result<Reader<T>, InputError> {
+        self.check_owns(upstream)?;
+        Ok(Reader::join(self.clone(), upstream))
+    }
+
+    /// Makes an empty group, whose workers will share the events between them.
+    pub fn work_group(&self) -> WorkGroup<T> {
+        WorkGroup::new(self.clone(), &[])
+    }
+
+    /// Makes a group that gets each event only after all of `upstream` have finished it.
+    ///
+    /// # Errors
+    ///
+    /// If a stage belongs to another ring.
+    pub fn work_group_after(&self, upstream: &[Stage]) -> Result<WorkGroup<T>, InputError> {
+        self.check_owns(upstream)?;
+        Ok(WorkGroup::new(self.clone(), upstream))
+    }
+
+    /// Refuses further events. Consumers read what is left, then get
+    /// [`ReadError::Closed`](super::ReadError::Closed).
+    ///
+    /// With [several producers](super::Multi), every publish that succeeds is drained. A
+    /// [single](super::Single) producer publishes with a plain store, so the one publish that
+    /// overlaps a close from another thread may succeed after consumers have seen the end. Where
+    /// that matters, close by dropping the producer.
+    pub fn close(&self) {
+        self.hub.close();
+    }
+
+    /// Whether the ring was closed, or its last producer dropped.
+    pub fn is_closed(&self) -> bool {
+        self.hub.cursor.is_closed()
+    }
+
+    /// The number of slots.
+    pub fn capacity(&self) -> usize {
+        self.hub.capacity as usize
+    }
+
+    /// Followers trust their upstream for what is published, so this guards memory safety.
+    fn check_owns(&self, stages: &[Stage]) -> Result<(), InputError> {
+        let is_foreign = |stage: &Stage| !Arc::ptr_eq(&stage.hub, &self.hub);
+        match stages.iter().position(is_foreign) {
+            None => Ok(()),
+            Some(index) => Err(InputError::new(
+                "upstream stage",
+                format_args!("at index {index}"),
+                "a stage of the same ring",
+            )),
+        }
+    }
+}
+
+impl<T> Clone for Ring<T> {
+    fn clone(&self) -> Self {
+        Self {
+            hub: Arc::clone(&self.hub),
+            slots: Arc::clone(&self.slots),
+        }
+    }
+}
+
+impl<T> fmt::Debug for Ring<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ring")
+            .field("capacity", &self.capacity())
+            .field("closed", &self.is_closed())
+            .finish()
+    }
+}

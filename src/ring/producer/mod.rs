@@ -1,0 +1,250 @@
+mod mode;
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use mode::{Multi, ProducerMode, Single};
+
+use super::error::PublishError;
+use super::handle::Ring;
+use super::hub::Hub;
+use super::wait::{Patience, WaitStrategy, Waiter};
+use crate::error::InputError;
+use mode::Claimer;
+
+/// Writes events in place. Dropping the last producer closes the ring.
+///
+/// A closure gets the slot as the previous lap left it, and must set every field that matters. If
+/// it panics, consumers see no part of that call's events.
+///
+/// Only a [`Multi`] producer can be cloned:
+///
+/// ```compile_fail,E0599
+/// let (_ring, producer) = ringflake::ring::Ring::builder(4).single_producer(|| 0).unwrap();
+/// let second = producer.clone();
+/// ```
+///
+/// # Examples
+///
+/// ```
+/// use ringflake::ring::{PublishError, Ring};
+///
+/// let (ring, mut producer) = Ring::builder(4).multi_producer(String::new)?;
+/// let mut reader = ring.reader();
+///
+/// producer.publish(|text| text.replace_range(.., "first"))?;
+/// producer.clone().publish_batch(3, |index, text| *text = index.to_string())?;
+/// assert_eq!(producer.try_publish(String::clear), Err(PublishError::Full));
+/// assert_eq!(reader.read(String::clone)?, "first");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Producer<T, M: ProducerMode = Single> {
+    ring: Ring<T>,
+    claimer: Claimer,
+    pub(super) waiter: Waiter,
+    open: Arc<CloseOnDrop>,
+    mode: PhantomData<M>,
+}
+
+struct CloseOnDrop(Arc<Hub>);
+
+impl Drop for CloseOnDrop {
+    fn drop(&mut self) {
+        self.0.close();
+    }
+}
+
+impl<T, M: ProducerMode> Producer<T, M> {
+    pub(super) fn first(ring: Ring<T>) -> Self {
+        Self {
+            claimer: Claimer::new(),
+            waiter: ring.hub.default_waiter(),
+            open: Arc::new(CloseOnDrop(Arc::clone(&ring.hub))),
+            ring,
+            mode: PhantomData,
+        }
+    }
+
+    /// Chooses how this producer waits for room. Clones made afterwards inherit it.
+    ///
+    /// # Errors
+    ///
+    /// If the strategy may block and the ring does not
+    /// [allow that](super::RingBuilder::allow_blocking).
+    pub fn set_wait_strategy(&mut self, strategy: impl WaitStrategy) -> Result<(), InputError> {
+        self.waiter = self.ring.hub.waiter(strategy)?;
+        Ok(())
+    }
+
+    /// Waits for a free slot, has `write` fill it, and publishes it.
+    ///
+    /// # Errors
+    ///
+    /// [`PublishError::Closed`].
+    #[inline]
+    pub fn publish(&mut self, write: impl FnOnce(&mut T)) -> Result<(), PublishError> {
+        self.publish_one(Patience::Forever, write)
+    }
+
+    /// Like [`publish`](Self::publish), but never waits.
+    ///
+    /// # Errors
+    ///
+    /// Also [`PublishError::Full`].
+    #[inline]
+    pub fn try_publish(&mut self, write: impl FnOnce(&mut T)) -> Result<(), PublishError> {
+        self.publish_one(Patience::None, write)
+    }
+
+    /// Like [`publish`](Self::publish), but waits no longer than `timeout`.
+    ///
+    /// # Errors
+    ///
+    /// Also [`PublishError::TimedOut`].
+    #[inline]
+    pub fn publish_timeout(
+        &mut self,
+        timeout: Duration,
+        write: impl FnOnce(&mut T),
+    ) -> Result<(), PublishError> {
+        self.publish_one(Patience::For(timeout), write)
+    }
+
+    /// Waits for `len` adjacent slots, has `write` fill each with its index in the batch, and
+    /// publishes them all.
+    ///
+    /// # Errors
+    ///
+    /// [`PublishError::Closed`] or [`PublishError::BatchTooLarge`].
+    #[inline]
+    pub fn publish_batch(
+        &mut self,
+        len: usize,
+        write: impl FnMut(usize, &mut T),
+    ) -> Result<(), PublishError> {
+        self.publish_many(len, Patience::Forever, write)
+    }
+
+    /// Like [`publish_batch`](Self::publish_batch), but never waits.
+    ///
+    /// # Errors
+    ///
+    /// Also [`PublishError::Full`].
+    #[inline]
+    pub fn try_publish_batch(
+        &mut self,
+        len: usize,
+        write: impl FnMut(usize, &mut T),
+    ) -> Result<(), PublishError> {
+        self.publish_many(len, Patience::None, write)
+    }
+
+    /// Like [`publish_batch`](Self::publish_batch), but waits no longer than `timeout`.
+    ///
+    /// # Errors
+    ///
+    /// Also [`PublishError::TimedOut`].
+    #[inline]
+    pub fn publish_batch_timeout(
+        &mut self,
+        len: usize,
+        timeout: Duration,
+        write: impl FnMut(usize, &mut T),
+    ) -> Result<(), PublishError> {
+        self.publish_many(len, Patience::For(timeout), write)
+    }
+
+    pub(super) fn ring(&self) -> &Ring<T> {
+        &self.ring
+    }
+
+    /// Has `write` move `value` into a slot, or hands it back.
+    #[inline]
+    pub(super) fn publish_value<V>(
+        &mut self,
+        patience: Patience,
+        value: V,
+        write: impl FnOnce(&mut T, V),
+    ) -> Result<(), (V, PublishError)> {
+        let sequence = match self.claim(1, patience) {
+            Ok(sequence) => sequence,
+            Err(cause) => return Err((value, cause)),
+        };
+        let Ring { hub, slots } = &self.ring;
+        M::publish(&mut self.claimer, hub, sequence..sequence + 1, || {
+            // SAFETY: the slot was just claimed, and is published after this closure.
+            unsafe { slots.at(sequence).write(|event| write(event, value)) }
+        });
+        Ok(())
+    }
+
+    #[inline]
+    fn publish_one(
+        &mut self,
+        patience: Patience,
+        write: impl FnOnce(&mut T),
+    ) -> Result<(), PublishError> {
+        self.publish_value(patience, write, |event, write| write(event))
+            .map_err(|(_, cause)| cause)
+    }
+
+    #[inline]
+    fn publish_many(
+        &mut self,
+        len: usize,
+        patience: Patience,
+        mut write: impl FnMut(usize, &mut T),
+    ) -> Result<(), PublishError> {
+        if len > self.ring.capacity() {
+            return Err(PublishError::BatchTooLarge);
+        }
+        let start = self.claim(len as u64, patience)?;
+        let claimed = start..start + len as u64;
+        let Ring { hub, slots } = &self.ring;
+        let (front, back) = slots.span(claimed.clone());
+        M::publish(&mut self.claimer, hub, claimed, || {
+            let slots = front.iter().chain(back).enumerate();
+            // SAFETY: the slots were just claimed, and are published after this closure.
+            slots.for_each(|(index, slot)| unsafe { slot.write(|event| write(index, event)) });
+        });
+        Ok(())
+    }
+
+    #[inline]
+    fn claim(&mut self, len: u64, patience: Patience) -> Result<u64, PublishError> {
+        let (hub, claimer) = (&*self.ring.hub, &mut self.claimer);
+        let signal = &hub.signal;
+        self.waiter
+            .persist(patience, signal, move || M::try_claim(claimer, hub, len))
+    }
+}
+
+impl<T> Producer<T, Single> {
+    /// Whether a slot is free. If so, it stays free until this producer publishes.
+    pub(crate) fn has_room(&mut self) -> bool {
+        self.claim(1, Patience::None).is_ok()
+    }
+}
+
+impl<T> Clone for Producer<T, Multi> {
+    fn clone(&self) -> Self {
+        Self {
+            ring: self.ring.clone(),
+            claimer: Claimer::new(),
+            waiter: self.waiter.clone(),
+            open: Arc::clone(&self.open),
+            mode: PhantomData,
+        }
+    }
+}
+
+impl<T, M: ProducerMode> fmt::Debug for Producer<T, M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Producer")
+            .field("ring", &self.ring)
+            .field("wait_strategy", &self.waiter)
+            .finish()
+    }
+}

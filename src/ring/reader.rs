@@ -1,0 +1,275 @@
+use std::iter::{Chain, FusedIterator};
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, slice};
+
+use super::barrier::{Ahead, Barrier};
+use super::error::ReadError;
+use super::handle::Ring;
+use super::hub::Hub;
+use super::slots::Slot;
+use super::stage::{Progress, Stage};
+use super::wait::{Patience, WaitStrategy, Waiter};
+use crate::error::InputError;
+
+/// A broadcast consumer: it sees every event, in order, from when it joined.
+///
+/// Its gate holds the producers back until it is dropped. If a closure panics, that call's events
+/// count as unread, and no follower sees them.
+///
+/// A gate has one owner, and an event cannot be kept past it:
+///
+/// ```compile_fail,E0599
+/// # let (ring, _producer) = ringflake::ring::Ring::builder(4).single_producer(|| 0).unwrap();
+/// let shared_gate = ring.reader().clone();
+/// ```
+///
+/// ```compile_fail,E0521
+/// # let (ring, _producer) = ringflake::ring::Ring::builder(4).single_producer(|| 0).unwrap();
+/// let mut kept = None;
+/// ring.reader().read(|event| kept = Some(event));
+/// ```
+///
+/// ```compile_fail,E0521
+/// # let (ring, _producer) = ringflake::ring::Ring::builder(4).single_producer(|| 0).unwrap();
+/// let mut kept = None;
+/// ring.reader().read_batch(4, |batch| kept = batch.next());
+/// ```
+///
+/// # Examples
+///
+/// ```
+/// let (ring, mut producer) = ringflake::ring::Ring::builder(16).single_producer(|| 0)?;
+/// let mut reader = ring.reader();
+/// producer.publish_batch(10, |index, event| *event = index)?;
+///
+/// let first_three: usize = reader.read_batch(16, |batch| batch.take(3).sum())?;
+/// assert_eq!(first_three, 0 + 1 + 2);
+/// assert_eq!(reader.read(|event| *event)?, 3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Reader<T> {
+    ring: Ring<T>,
+    place: Place,
+    waiter: Waiter,
+}
+
+struct Place {
+    /// The gate's value. Never stale, since no one else moves it.
+    next: u64,
+    progress: Arc<Progress>,
+    barrier: Barrier,
+}
+
+impl Place {
+    /// How many events are ready from `next` on.
+    #[inline]
+    fn ready(&mut self, hub: &Hub, max: u64) -> Result<u64, ReadError> {
+        loop {
+            match self.barrier.ahead(hub, self.next, max)? {
+                Ahead::Events(len) => return Ok(len),
+                Ahead::Skipped => self.move_to(hub, self.next + 1),
+            }
+        }
+    }
+
+    #[inline]
+    fn move_to(&mut self, hub: &Hub, next: u64) {
+        self.next = next;
+        self.progress.next.set(next);
+        hub.wake();
+    }
+}
+
+impl<T> Reader<T> {
+    pub(super) fn join(ring: Ring<T>, upstream: &[Stage]) -> Self {
+        let progress = ring.hub.join();
+        Self {
+            place: Place {
+                next: progress.next.peek(),
+                progress,
+                barrier: Barrier::after(upstream),
+            },
+            waiter: ring.hub.default_waiter(),
+            ring,
+        }
+    }
+
+    /// This reader's stage, to follow it or to read its lag.
+    pub fn stage(&self) -> Stage {
+        Stage {
+            hub: Arc::clone(&self.ring.hub),
+            progress: Arc::clone(&self.place.progress),
+        }
+    }
+
+    /// Chooses how this reader waits for events.
+    ///
+    /// # Errors
+    ///
+    /// If the strategy may block and the ring does not
+    /// [allow that](super::RingBuilder::allow_blocking).
+    pub fn set_wait_strategy(&mut self, strategy: impl WaitStrategy) -> Result<(), InputError> {
+        self.waiter = self.ring.hub.waiter(strategy)?;
+        Ok(())
+    }
+
+    /// Waits for the next event and passes it to `handle`.
+    ///
+    /// # Errors
+    ///
+    /// [`ReadError::Closed`] or [`ReadError::UpstreamGone`].
+    #[inline]
+    pub fn read<R>(&mut self, handle: impl FnOnce(&T) -> R) -> Result<R, ReadError> {
+        self.read_one(Patience::Forever, handle)
+    }
+
+    /// Like [`read`](Self::read), but never waits.
+    ///
+    /// # Errors
+    ///
+    /// Also [`ReadError::Empty`].
+    #[inline]
+    pub fn try_read<R>(&mut self, handle: impl FnOnce(&T) -> R) -> Result<R, ReadError> {
+        self.read_one(Patience::None, handle)
+    }
+
+    /// Like [`read`](Self::read), but waits no longer than `timeout`.
+    ///
+    /// # Errors
+    ///
+    /// Also [`ReadError::TimedOut`].
+    #[inline]
+    pub fn read_timeout<R>(
+        &mut self,
+        timeout: Duration,
+        handle: impl FnOnce(&T) -> R,
+    ) -> Result<R, ReadError> {
+        self.read_one(Patience::For(timeout), handle)
+    }
+
+    /// Waits for an event, then passes `handle` all that are ready, up to `max`.
+    ///
+    /// Those that `handle` leaves in the [`Batch`] stay unread.
+    ///
+    /// # Errors
+    ///
+    /// [`ReadError::Closed`] or [`ReadError::UpstreamGone`].
+    #[inline]
+    pub fn read_batch<R>(
+        &mut self,
+        max: usize,
+        handle: impl FnOnce(&mut Batch<'_, T>) -> R,
+    ) -> Result<R, ReadError> {
+        self.read_many(max, Patience::Forever, handle)
+    }
+
+    /// Like [`read_batch`](Self::read_batch), but never waits.
+    ///
+    /// # Errors
+    ///
+    /// Also [`ReadError::Empty`].
+    #[inline]
+    pub fn try_read_batch<R>(
+        &mut self,
+        max: usize,
+        handle: impl FnOnce(&mut Batch<'_, T>) -> R,
+    ) -> Result<R, ReadError> {
+        self.read_many(max, Patience::None, handle)
+    }
+
+    /// Like [`read_batch`](Self::read_batch), but waits no longer than `timeout`.
+    ///
+    /// # Errors
+    ///
+    /// Also [`ReadError::TimedOut`].
+    #[inline]
+    pub fn read_batch_timeout<R>(
+        &mut self,
+        max: usize,
+        timeout: Duration,
+        handle: impl FnOnce(&mut Batch<'_, T>) -> R,
+    ) -> Result<R, ReadError> {
+        self.read_many(max, Patience::For(timeout), handle)
+    }
+
+    #[inline]
+    fn read_one<R>(
+        &mut self,
+        patience: Patience,
+        handle: impl FnOnce(&T) -> R,
+    ) -> Result<R, ReadError> {
+        self.wait_for(1, patience)?;
+        let sequence = self.place.next;
+        // SAFETY: the barrier found the event published, and the gate moves after `handle`.
+        let result = handle(unsafe { self.ring.slots.at(sequence).read() });
+        self.place.move_to(&self.ring.hub, sequence + 1);
+        Ok(result)
+    }
+
+    #[inline]
+    fn read_many<R>(
+        &mut self,
+        max: usize,
+        patience: Patience,
+        handle: impl FnOnce(&mut Batch<'_, T>) -> R,
+    ) -> Result<R, ReadError> {
+        let len = self.wait_for(max as u64, patience)?;
+        let end = self.place.next + len;
+        let (front, back) = self.ring.slots.span(self.place.next..end);
+        let mut batch = Batch(front.iter().chain(back));
+        let result = handle(&mut batch);
+        let unread = batch.len() as u64;
+        self.place.move_to(&self.ring.hub, end - unread);
+        Ok(result)
+    }
+
+    #[inline]
+    fn wait_for(&mut self, max: u64, patience: Patience) -> Result<u64, ReadError> {
+        let (hub, place) = (&*self.ring.hub, &mut self.place);
+        self.waiter
+            .persist(patience, &hub.signal, move || place.ready(hub, max))
+    }
+}
+
+impl<T> Drop for Reader<T> {
+    fn drop(&mut self) {
+        self.ring.hub.leave(&self.place.progress);
+    }
+}
+
+impl<T> fmt::Debug for Reader<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader")
+            .field("next", &self.place.next)
+            .field("wait_strategy", &self.waiter)
+            .finish()
+    }
+}
+
+/// The events of one [`Reader::read_batch`], oldest first.
+pub struct Batch<'a, T>(Chain<slice::Iter<'a, Slot<T>>, slice::Iter<'a, Slot<T>>>);
+
+impl<'a, T> Iterator for Batch<'a, T> {
+    type Item = &'a T;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a T> {
+        // SAFETY: a batch spans published events, and `'a` ends before the reader's gate moves.
+        self.0.next().map(|slot| unsafe { slot.read() })
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+}
+
+impl<T> ExactSizeIterator for Batch<'_, T> {}
+impl<T> FusedIterator for Batch<'_, T> {}
+
+impl<T> fmt::Debug for Batch<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batch").field("len", &self.len()).finish()
+    }
+}

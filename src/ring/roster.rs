@@ -1,0 +1,84 @@
+use std::sync::Arc;
+
+use crate::sync::{AtomicU64, Mutex, Ordering, lock};
+
+/// A set of gates that changes rarely and is read often.
+///
+/// Readers work on a [`View`] of their own, and take the lock only after a change.
+pub(super) struct Roster<M> {
+    /// Counts changes. Written under the lock, which is what orders the members themselves.
+    version: AtomicU64,
+    members: Mutex<Vec<Arc<M>>>,
+}
+
+impl<M> Roster<M> {
+    pub(super) fn new() -> Self {
+        Self {
+            version: AtomicU64::new(0),
+            members: Mutex::new(Vec::new()),
+        }
+    }
+
+    /// Announces a member and then makes it. A view that notices the announcement waits for it.
+    pub(super) fn add(&self, make: impl FnOnce() -> M) -> Arc<M> {
+        let mut members = lock(&self.members);
+        self.version.fetch_add(1, Ordering::Relaxed);
+        let member = Arc::new(make());
+        members.push(Arc::clone(&member));
+        member
+    }
+
+    pub(super) fn contains(&self, member: &Arc<M>) -> bool {
+        let members = lock(&self.members);
+        members.iter().any(|other| Arc::ptr_eq(other, member))
+    }
+
+    /// Returns how many members remain.
+    pub(super) fn remove(&self, member: &Arc<M>) -> usize {
+        let mut members = lock(&self.members);
+        self.version.fetch_add(1, Ordering::Relaxed);
+        if let Some(index) = members.iter().rposition(|other| Arc::ptr_eq(other, member)) {
+            members.swap_remove(index);
+        }
+        if members.len() < members.capacity() / 4 {
+            members.shrink_to_fit();
+        }
+        members.len()
+    }
+}
+
+/// One reader's copy of a roster, with whatever it keeps per member.
+pub(super) struct View<E> {
+    version: u64,
+    entries: Vec<E>,
+}
+
+impl<E> View<E> {
+    pub(super) fn new() -> Self {
+        Self {
+            version: 0,
+            entries: Vec::new(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn of<M>(&mut self, roster: &Roster<M>) -> &mut [E]
+    where
+        E: From<Arc<M>>,
+    {
+        if roster.version.load(Ordering::Relaxed) != self.version {
+            self.copy(roster);
+        }
+        &mut self.entries
+    }
+
+    #[cold]
+    fn copy<M>(&mut self, roster: &Roster<M>)
+    where
+        E: From<Arc<M>>,
+    {
+        let members = lock(&roster.members);
+        self.version = roster.version.load(Ordering::Relaxed);
+        self.entries = members.iter().cloned().map(E::from).collect();
+    }
+}

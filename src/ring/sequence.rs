@@ -1,0 +1,89 @@
+use crossbeam_utils::CachePadded;
+
+use crate::sync::{AtomicBool, AtomicU64, Ordering};
+
+/// A shared counter on a cache line of its own.
+///
+/// A thread that sees a value through [`get`](Self::get) also sees everything that the writer did
+/// before it wrote that value. All access to slots is ordered by this.
+pub(crate) struct Sequence(CachePadded<AtomicU64>);
+
+impl Sequence {
+    pub(crate) fn new(value: u64) -> Self {
+        Self(CachePadded::new(AtomicU64::new(value)))
+    }
+
+    #[inline]
+    pub(crate) fn get(&self) -> u64 {
+        self.0.load(Ordering::Acquire)
+    }
+
+    /// The value alone, with no claim on what its writer did.
+    #[inline]
+    pub(crate) fn peek(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub(crate) fn set(&self, value: u64) {
+        self.0.store(value, Ordering::Release);
+    }
+
+    /// Moves from `current` to `new`, unless another thread moved it first.
+    #[inline]
+    pub(crate) fn advance(&self, current: u64, new: u64) -> bool {
+        self.0
+            .compare_exchange(current, new, Ordering::Release, Ordering::Relaxed)
+            .is_ok()
+    }
+
+    /// Lowers the value. Like the next two, this publishes nothing but the value.
+    pub(crate) fn lower_to(&self, value: u64) {
+        self.0.fetch_min(value, Ordering::Relaxed);
+    }
+
+    pub(crate) fn raise_to(&self, value: u64) {
+        self.0.fetch_max(value, Ordering::Relaxed);
+    }
+
+    pub(crate) fn set_bits(&self, bits: u64) {
+        self.0.fetch_or(bits, Ordering::Relaxed);
+    }
+}
+
+/// One slot's counter, ordered like a [`Sequence`] but packed beside its neighbours.
+pub(super) struct Stamp(AtomicU64);
+
+impl Stamp {
+    pub(super) fn new(value: u64) -> Self {
+        Self(AtomicU64::new(value))
+    }
+
+    #[inline]
+    pub(super) fn get(&self) -> u64 {
+        self.0.load(Ordering::Acquire)
+    }
+
+    #[inline]
+    pub(super) fn set(&self, value: u64) {
+        self.0.store(value, Ordering::Release);
+    }
+}
+
+/// A flag that is raised once, ordered like a [`Sequence`].
+pub(super) struct Latch(AtomicBool);
+
+impl Latch {
+    pub(super) fn new() -> Self {
+        Self(AtomicBool::new(false))
+    }
+
+    #[inline]
+    pub(super) fn is_raised(&self) -> bool {
+        self.0.load(Ordering::Acquire)
+    }
+
+    pub(super) fn raise(&self) {
+        self.0.store(true, Ordering::Release);
+    }
+}

@@ -1,0 +1,96 @@
+//! How a thread passes the time while a ring is empty or full.
+//!
+//! | strategy | reacts in | while idle |
+//! |---|---|---|
+//! | [`BusySpin`] | a cache miss | burns its core; makes no system call |
+//! | [`Yielding`] | a system call | burns its core, unless another thread wants it |
+//! | [`Sleeping`] | its period | wakes once a period |
+//! | [`Blocking`] | a scheduler wake-up | uses no CPU |
+//! | [`Phased`] | as its present phase | as its fallback |
+//!
+//! Each producer and each consumer has a strategy of its own. The default is [`Phased`], which
+//! falls back to [`Blocking`] where that is allowed, and to [`Sleeping`] elsewhere.
+
+mod signal;
+mod strategies;
+mod waiter;
+
+use std::cell::OnceCell;
+use std::fmt::Debug;
+use std::time::{Duration, Instant};
+
+pub(crate) use signal::Signal;
+pub use strategies::{Blocking, BusySpin, Phased, Sleeping, Yielding};
+pub(crate) use waiter::{Patience, Waiter, WouldWait};
+
+/// Decides what a thread does each time that it looks and cannot go on.
+///
+/// A strategy only chooses the pause. Looking again, timeouts, closing and wake-ups are the ring's
+/// business, so no strategy can lose a wake-up.
+///
+/// # Examples
+///
+/// ```
+/// use ringflake::ring::wait::{Pause, Wait, WaitStrategy};
+///
+/// #[derive(Debug)]
+/// struct Doubling;
+///
+/// impl WaitStrategy for Doubling {
+///     fn pause(&self, wait: &Wait) -> Pause {
+///         match wait.pauses() {
+///             count @ 0..8 => Pause::Spin(1 << count),
+///             _ => Pause::Yield,
+///         }
+///     }
+/// }
+///
+/// let (_tx, mut rx) = ringflake::ring::channel::<u8>(4)?;
+/// rx.set_wait_strategy(Doubling);
+/// assert!(rx.recv_timeout(std::time::Duration::from_millis(1)).is_err());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub trait WaitStrategy: Debug + Send + Sync + 'static {
+    /// Chooses the next pause of `wait`.
+    fn pause(&self, wait: &Wait) -> Pause;
+
+    /// Whether [`pause`](Self::pause) can return [`Pause::Block`].
+    fn may_block(&self) -> bool {
+        false
+    }
+}
+
+/// One step of a wait.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pause {
+    /// Run this many spin-loop hints.
+    Spin(u32),
+    /// Offer the core to another thread.
+    Yield,
+    /// Sleep this long, or until the timeout if that is sooner.
+    Sleep(Duration),
+    /// Sleep until woken, or until the timeout. A ring that does not allow blocking sleeps for a
+    /// millisecond instead.
+    Block,
+}
+
+/// How long a thread has been waiting.
+#[derive(Debug)]
+pub struct Wait {
+    pauses: u32,
+    started: OnceCell<Instant>,
+}
+
+impl Wait {
+    /// How many pauses came before this one.
+    pub fn pauses(&self) -> u32 {
+        self.pauses
+    }
+
+    /// The time since this was first asked. A wait that never asks reads no clock.
+    pub fn elapsed(&self) -> Duration {
+        let now = Instant::now();
+        now - *self.started.get_or_init(|| now)
+    }
+}

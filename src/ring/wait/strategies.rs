@@ -1,0 +1,93 @@
+use std::time::Duration;
+
+use super::{Pause, Wait, WaitStrategy};
+
+/// Spins. For a thread with a core to itself.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BusySpin;
+
+impl WaitStrategy for BusySpin {
+    fn pause(&self, _: &Wait) -> Pause {
+        Pause::Spin(1)
+    }
+}
+
+/// Yields to the scheduler. For busy threads that share cores.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Yielding;
+
+impl WaitStrategy for Yielding {
+    fn pause(&self, _: &Wait) -> Pause {
+        Pause::Yield
+    }
+}
+
+/// Sleeps for a fixed period. Idles cheaply, and costs the other side nothing.
+#[derive(Clone, Copy, Debug)]
+pub struct Sleeping {
+    period: Duration,
+}
+
+impl Sleeping {
+    /// Looks again every `period`, which is also how late it may notice a close.
+    pub const fn new(period: Duration) -> Self {
+        Self { period }
+    }
+}
+
+impl WaitStrategy for Sleeping {
+    fn pause(&self, _: &Wait) -> Pause {
+        Pause::Sleep(self.period)
+    }
+}
+
+/// Sleeps until the other side wakes it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Blocking;
+
+impl WaitStrategy for Blocking {
+    fn pause(&self, _: &Wait) -> Pause {
+        Pause::Block
+    }
+
+    fn may_block(&self) -> bool {
+        true
+    }
+}
+
+/// Spins for a time, yields for a time, then hands over to another strategy.
+///
+/// Its spins grow longer as they go, so that it leaves the other side's cache lines alone.
+#[derive(Clone, Copy, Debug)]
+pub struct Phased<F> {
+    spin_for: Duration,
+    yield_for: Duration,
+    fallback: F,
+}
+
+impl<F: WaitStrategy> Phased<F> {
+    const LONGEST_SPIN_LOG2: u32 = 5;
+
+    /// Spins for `spin_for`, then yields for `yield_for`, then waits as `fallback` does.
+    pub const fn new(spin_for: Duration, yield_for: Duration, fallback: F) -> Self {
+        Self {
+            spin_for,
+            yield_for,
+            fallback,
+        }
+    }
+}
+
+impl<F: WaitStrategy> WaitStrategy for Phased<F> {
+    fn pause(&self, wait: &Wait) -> Pause {
+        match wait.elapsed().checked_sub(self.spin_for) {
+            None => Pause::Spin(1 << wait.pauses().min(Self::LONGEST_SPIN_LOG2)),
+            Some(yielded) if yielded < self.yield_for => Pause::Yield,
+            Some(_) => self.fallback.pause(wait),
+        }
+    }
+
+    fn may_block(&self) -> bool {
+        self.fallback.may_block()
+    }
+}

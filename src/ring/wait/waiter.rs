@@ -1,0 +1,119 @@
+use std::cell::OnceCell;
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Blocking, Pause, Phased, Signal, Sleeping, Wait, WaitStrategy};
+use crate::sync::{sleep, spin, yield_now};
+
+/// About what a context switch costs: spinning for longer gains little on a shared core.
+const DEFAULT_SPIN: Duration = Duration::from_micros(2);
+/// About what a sleep and its wake-up cost.
+const DEFAULT_YIELD: Duration = Duration::from_micros(100);
+const DEFAULT_SLEEP: Duration = Duration::from_millis(1);
+
+/// How long an operation may wait.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Patience {
+    None,
+    For(Duration),
+    Forever,
+}
+
+/// An error type with a value for "waiting would help", and one for having waited in vain.
+pub(crate) trait WouldWait: Copy + PartialEq {
+    const NOT_NOW: Self;
+    const TIMED_OUT: Self;
+}
+
+/// Carries out a strategy's pauses. All waiting in the crate's rings goes through here.
+#[derive(Clone)]
+pub(crate) struct Waiter(Arc<dyn WaitStrategy>);
+
+impl Waiter {
+    pub(crate) fn new(strategy: impl WaitStrategy) -> Self {
+        Self(Arc::new(strategy))
+    }
+
+    pub(crate) fn backing_off_to_block() -> Self {
+        Self::new(Phased::new(DEFAULT_SPIN, DEFAULT_YIELD, Blocking))
+    }
+
+    pub(crate) fn backing_off_to_sleep() -> Self {
+        let fallback = Sleeping::new(DEFAULT_SLEEP);
+        Self::new(Phased::new(DEFAULT_SPIN, DEFAULT_YIELD, fallback))
+    }
+
+    /// Makes `attempt` once, and again after each pause for as long as it says "not now".
+    #[inline]
+    pub(crate) fn persist<R, E: WouldWait>(
+        &self,
+        patience: Patience,
+        signal: &Option<Signal>,
+        mut attempt: impl FnMut() -> Result<R, E>,
+    ) -> Result<R, E> {
+        match attempt() {
+            Err(error) if error == E::NOT_NOW => {
+                self.retry(patience, signal.as_ref(), || {}, attempt)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// The rest of [`persist`](Self::persist), after an attempt has said "not now".
+    #[cold]
+    pub(crate) fn retry<R, E: WouldWait>(
+        &self,
+        patience: Patience,
+        signal: Option<&Signal>,
+        before_sleep: impl Fn(),
+        mut attempt: impl FnMut() -> Result<R, E>,
+    ) -> Result<R, E> {
+        let mut settle = || match attempt() {
+            Err(error) if error == E::NOT_NOW => None,
+            outcome => Some(outcome),
+        };
+        let mut wait = Wait {
+            pauses: 0,
+            started: OnceCell::new(),
+        };
+        loop {
+            let left = match patience {
+                Patience::None => return Err(E::NOT_NOW),
+                Patience::For(timeout) => Some(timeout.saturating_sub(wait.elapsed())),
+                Patience::Forever => None,
+            };
+            if left == Some(Duration::ZERO) {
+                return Err(E::TIMED_OUT);
+            }
+            let nap = |period: Duration| {
+                before_sleep();
+                sleep(left.map_or(period, |left| left.min(period)));
+            };
+            match (self.0.pause(&wait), signal) {
+                (Pause::Spin(times), _) => spin(times),
+                (Pause::Yield, _) => yield_now(),
+                (Pause::Sleep(period), _) => nap(period),
+                (Pause::Block, None) => nap(DEFAULT_SLEEP),
+                (Pause::Block, Some(signal)) => {
+                    let ticket = signal.arm();
+                    if let Some(outcome) = settle() {
+                        return outcome;
+                    }
+                    before_sleep();
+                    signal.sleep(ticket, left);
+                }
+            }
+            if let Some(outcome) = settle() {
+                return outcome;
+            }
+            wait.pauses = wait.pauses.saturating_add(1);
+        }
+    }
+}
+
+impl fmt::Debug for Waiter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
