@@ -1,0 +1,29 @@
+//! Compares the ring with its peers, and rewrites the ring's part of `docs/performance.md`.
+//!
+//! `cargo bench --bench ring -- WORD` runs only the rows that contain `WORD`, and writes nothing.
+
+mod contenders;
+mod ends;
+mod latency;
+mod race;
+mod scenarios;
+#[path = "../support/mod.rs"]
+mod support;
+mod throughput;
+mod waiting;
+
+use support::{Fallible, Filter, machine, page};
+
+fn main() -> Fallible {
+    let filter = Filter::from_args();
+    let machine = machine::describe();
+    println!("{machine}\n");
+
+    throughput::compare("ring-throughput", scenarios::rings(), &filter)?;
+    throughput::compare("ring-channel", scenarios::channels(), &filter)?;
+    latency::compare("ring-latency", &filter)?;
+    if filter.selects_everything() {
+        page::replace_region("ring-machine", machine)?;
+    }
+    Ok(())
+}

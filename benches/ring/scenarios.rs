@@ -1,0 +1,187 @@
+//! Who races whom, at what.
+
+use std::iter::repeat_n;
+
+use crate::contenders::mutex_queue::{self, Draining};
+use crate::contenders::ring::{self, OneByOne};
+use crate::contenders::rtrb::{self, Chunks, Paced};
+use crate::contenders::{channels, disruptor};
+use crate::ends::{BatchInlet, Inlet, Outlet};
+use crate::race::Delivery::{Broadcast, Shared};
+use crate::race::{Race, drain, in_batches, singly};
+use crate::throughput::Scenario;
+use crate::waiting::Waiting::{BackOff, Block};
+
+pub fn rings() -> Vec<Scenario> {
+    vec![
+        Scenario::new("1→1, one event a publish")
+            .row("ringflake, read_batch", BackOff, |w| {
+                one_to_one(ring::pair(w), same)
+            })
+            .row("ringflake, read", BackOff, |w| {
+                one_to_one(ring::pair(w), OneByOne)
+            })
+            .row("rtrb, pop", BackOff, |w| one_to_one(rtrb::pair(w), same))
+            .row("rtrb, read_chunk", BackOff, |w| {
+                one_to_one(rtrb::pair(w), Chunks)
+            })
+            .row("rtrb, read_chunk, paced by hand", BackOff, |w| {
+                one_to_one(rtrb::pair(w), |end| Paced(Chunks(end)))
+            })
+            .row("disruptor", BackOff, |w| {
+                one_to_one(disruptor::pair(w), same)
+            })
+            .row("disruptor, paced by hand", BackOff, |w| {
+                one_to_one(disruptor::pair(w), Paced)
+            })
+            .row("ArrayQueue", BackOff, |w| {
+                one_to_one(channels::array_queue(w), same)
+            })
+            .row("crossbeam-channel", BackOff, |w| {
+                one_to_one(channels::crossbeam(w), same)
+            })
+            .row("std sync_channel", BackOff, |w| {
+                one_to_one(channels::std(w), same)
+            })
+            .row("mutex queue", Block, |_| {
+                one_to_one(mutex_queue::pair(), same)
+            })
+            .row("mutex queue, draining", Block, |_| {
+                one_to_one(mutex_queue::pair(), Draining)
+            }),
+        Scenario::new("1→1, batches of 64")
+            .row("ringflake", BackOff, |w| batched(ring::pair(w), same))
+            .row("rtrb", BackOff, |w| batched(rtrb::pair(w), Chunks))
+            .row("disruptor", BackOff, |w| batched(disruptor::pair(w), same))
+            .row("mutex queue, draining", Block, |_| {
+                batched(mutex_queue::pair(), Draining)
+            }),
+        Scenario::new("1→3, work")
+            .row("ringflake, read_batch", BackOff, |w| {
+                let (producer, consumers) = ring::single(w);
+                Race::new([singly(producer)], consumers.workers().map(drain), Shared)
+            })
+            .row("ringflake, read", BackOff, |w| {
+                let (producer, consumers) = ring::single(w);
+                Race::new(
+                    [singly(producer)],
+                    consumers.workers().map(OneByOne).map(drain),
+                    Shared,
+                )
+            })
+            .row("ArrayQueue", BackOff, |w| {
+                cloned(1, 3, channels::array_queue(w))
+            })
+            .row("crossbeam-channel", BackOff, |w| {
+                cloned(1, 3, channels::crossbeam(w))
+            }),
+        Scenario::new("1→3, multicast")
+            .row("ringflake", BackOff, |w| {
+                let (producer, consumers) = ring::single(w);
+                Race::new(
+                    [singly(producer)],
+                    consumers.multicast().map(drain),
+                    Broadcast,
+                )
+            })
+            .row("disruptor", BackOff, disruptor::multicast),
+        Scenario::new("1→3, pipeline")
+            .row("ringflake", BackOff, |w| {
+                let (producer, consumers) = ring::single(w);
+                Race::new(
+                    [singly(producer)],
+                    consumers.pipeline().map(drain),
+                    Broadcast,
+                )
+            })
+            .row("disruptor", BackOff, disruptor::pipeline),
+        Scenario::new("1→3, diamond")
+            .row("ringflake", BackOff, |w| {
+                let (producer, consumers) = ring::single(w);
+                Race::new(
+                    [singly(producer)],
+                    consumers.diamond().map(drain),
+                    Broadcast,
+                )
+            })
+            .row("disruptor", BackOff, disruptor::diamond),
+        Scenario::new("3→1")
+            .row("ringflake", BackOff, |w| {
+                let (producer, consumers) = ring::multi(w);
+                three_to_one((producer, consumers.reader_after(&[])))
+            })
+            .row("disruptor", BackOff, |w| three_to_one(disruptor::multi(w)))
+            .row("ArrayQueue", BackOff, |w| {
+                three_to_one(channels::array_queue(w))
+            })
+            .row("crossbeam-channel", BackOff, |w| {
+                three_to_one(channels::crossbeam(w))
+            })
+            .row("std sync_channel", BackOff, |w| {
+                three_to_one(channels::std(w))
+            }),
+        Scenario::new("3→3, work")
+            .row("ringflake", BackOff, |w| {
+                let (producer, consumers) = ring::multi(w);
+                Race::new(
+                    repeat_n(producer, 3).map(singly),
+                    consumers.workers().map(drain),
+                    Shared,
+                )
+            })
+            .row("ArrayQueue", BackOff, |w| {
+                cloned(3, 3, channels::array_queue(w))
+            })
+            .row("crossbeam-channel", BackOff, |w| {
+                cloned(3, 3, channels::crossbeam(w))
+            }),
+    ]
+}
+
+/// std's receiver cannot be cloned, so it races only where there is one.
+pub fn channels() -> Vec<Scenario> {
+    vec![
+        channel(1, 1).row("std sync_channel", Block, |w| {
+            one_to_one(channels::std(w), same)
+        }),
+        channel(1, 3),
+        channel(3, 1).row("std sync_channel", Block, |w| {
+            three_to_one(channels::std(w))
+        }),
+        channel(3, 3),
+    ]
+}
+
+fn channel(from: usize, to: usize) -> Scenario {
+    Scenario::new(format!("channel {from}→{to}"))
+        .row("ringflake", Block, move |w| {
+            cloned(from, to, channels::ringflake(w))
+        })
+        .row("crossbeam-channel", Block, move |w| {
+            cloned(from, to, channels::crossbeam(w))
+        })
+        .row("mutex queue", Block, move |_| {
+            cloned(from, to, mutex_queue::pair())
+        })
+}
+
+fn same<O>(outlet: O) -> O {
+    outlet
+}
+
+fn one_to_one<O, R: Outlet>((inlet, outlet): (impl Inlet, O), read: fn(O) -> R) -> Race {
+    Race::new([singly(inlet)], [drain(read(outlet))], Shared)
+}
+
+fn batched<O, R: Outlet>((inlet, outlet): (impl BatchInlet, O), read: fn(O) -> R) -> Race {
+    Race::new([in_batches(inlet)], [drain(read(outlet))], Shared)
+}
+
+fn three_to_one((inlet, outlet): (impl Inlet + Clone, impl Outlet)) -> Race {
+    Race::new(repeat_n(inlet, 3).map(singly), [drain(outlet)], Shared)
+}
+
+fn cloned(from: usize, to: usize, ends: (impl Inlet + Clone, impl Outlet + Clone)) -> Race {
+    let feeders = repeat_n(ends.0, from).map(singly);
+    Race::new(feeders, repeat_n(ends.1, to).map(drain), Shared)
+}

@@ -1,0 +1,63 @@
+//! Writes results into `docs/performance.md`.
+
+use std::path::{Path, PathBuf};
+use std::{fmt, fs};
+
+use super::Fallible;
+
+/// A Markdown table.
+pub struct Table {
+    header: Vec<String>,
+    rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    pub fn new(header: impl IntoIterator<Item = impl ToString>) -> Self {
+        Self {
+            header: cells(header),
+            rows: Vec::new(),
+        }
+    }
+
+    pub fn push(&mut self, row: impl IntoIterator<Item = impl ToString>) {
+        self.rows.push(cells(row));
+    }
+}
+
+fn cells(row: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
+    row.into_iter().map(|cell| cell.to_string()).collect()
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "| {} |", self.header.join(" | "))?;
+        write!(f, "|{}", "---|".repeat(self.header.len()))?;
+        (self.rows.iter()).try_for_each(|row| write!(f, "\n| {} |", row.join(" | ")))
+    }
+}
+
+/// Replaces what stands between `<!-- name -->` and `<!-- /name -->`.
+pub fn replace_region(name: &str, content: impl fmt::Display) -> Fallible {
+    let path = docs().join("performance.md");
+    let page = fs::read_to_string(&path)?;
+    let (open, close) = (format!("<!-- {name} -->"), format!("<!-- /{name} -->"));
+    let missing = |marker: &str| format!("{} has no {marker}", path.display());
+
+    let (before, rest) = page.split_once(&open).ok_or_else(|| missing(&open))?;
+    let (_, after) = rest.split_once(&close).ok_or_else(|| missing(&close))?;
+    let page = format!("{before}{open}\n{content}\n{close}{after}");
+    Ok(fs::write(&path, page)?)
+}
+
+pub fn docs() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("docs")
+}
+
+/// A positive figure, to about three digits.
+pub fn figure(value: f64) -> String {
+    match value {
+        ..10.0 => format!("{value:.2}"),
+        ..100.0 => format!("{value:.1}"),
+        _ => format!("{value:.0}"),
+    }
+}
