@@ -9,9 +9,9 @@ use crate::support::rounds::{Quartiles, interleave};
 use crate::support::{Fallible, Filter, machine};
 use crate::waiting::Waiting;
 
-const ROUNDS: usize = 21;
+const ROUNDS: usize = 41;
 /// Long enough for threads that share a core to take many turns.
-const ROUND: Duration = Duration::from_millis(40);
+const ROUND: Duration = Duration::from_millis(10);
 
 /// One kind of work, and the contenders that do it.
 pub struct Scenario {

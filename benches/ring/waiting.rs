@@ -4,12 +4,15 @@ use std::{hint, thread};
 
 use ringflake::ring::wait::{Pause, Wait, WaitStrategy};
 
+/// The spin hints that the ring's default strategy runs after a short batch.
+pub const LINGER: u32 = 24;
+
 /// How a row's threads wait.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Waiting {
     /// One spin hint between looks.
     Spin,
-    /// 1, 2, 4 and so on to 64 spin hints, then yields.
+    /// 1, 2, 4 and so on to 64 spin hints, then yields. The ring also lingers.
     BackOff,
     /// The channel's own blocking calls, with their default settings.
     Block,
@@ -53,6 +56,13 @@ impl Waiting {
 impl WaitStrategy for Waiting {
     fn pause(&self, wait: &Wait) -> Pause {
         self.after(wait.pauses())
+    }
+
+    fn linger(&self) -> u32 {
+        match self {
+            Self::Spin => 0,
+            _ => LINGER,
+        }
     }
 }
 

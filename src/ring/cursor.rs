@@ -75,6 +75,7 @@ impl Cursor {
     }
 
     /// Whether nothing will be published at or after `sequence`.
+    #[inline]
     pub(super) fn ends_at(&self, sequence: u64) -> bool {
         // In this order: the position is final only if it is read after the flag.
         self.is_closed() && sequence >= self.position()

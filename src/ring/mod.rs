@@ -31,6 +31,7 @@
 #![allow(unsafe_code)]
 
 mod barrier;
+mod batch;
 mod builder;
 mod channel;
 mod cursor;
@@ -47,12 +48,13 @@ pub mod wait;
 mod work_group;
 mod worker;
 
+pub use batch::Batch;
 pub use builder::RingBuilder;
 pub use channel::{Receiver, Sender, channel};
 pub use error::{PublishError, ReadError, SendTimeoutError};
 pub use handle::Ring;
 pub use producer::{Multi, Producer, ProducerMode, Single};
-pub use reader::{Batch, Reader};
+pub use reader::Reader;
 pub(crate) use sequence::Sequence;
 pub use stage::Stage;
 pub use work_group::WorkGroup;

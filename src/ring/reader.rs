@@ -1,13 +1,12 @@
-use std::iter::{Chain, FusedIterator};
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{fmt, slice};
 
-use super::barrier::{Ahead, Barrier};
+use super::barrier::{Barrier, Obstacle};
+use super::batch::Batch;
 use super::error::ReadError;
 use super::handle::Ring;
 use super::hub::Hub;
-use super::slots::Slot;
 use super::stage::{Progress, Stage};
 use super::wait::{Patience, WaitStrategy, Waiter};
 use crate::error::InputError;
@@ -33,7 +32,7 @@ use crate::error::InputError;
 /// ```compile_fail,E0521
 /// # let (ring, _producer) = ringflake::ring::Ring::builder(4).single_producer(|| 0).unwrap();
 /// let mut kept = None;
-/// ring.reader().read_batch(4, |batch| kept = batch.next());
+/// ring.reader().read_batch(4, |mut batch| kept = batch.next());
 /// ```
 ///
 /// # Examples
@@ -64,11 +63,12 @@ struct Place {
 impl Place {
     /// How many events are ready from `next` on.
     #[inline]
-    fn ready(&mut self, hub: &Hub, max: u64) -> Result<u64, ReadError> {
+    fn ready(&mut self, hub: &Hub, max: u64, linger: u32) -> Result<u64, ReadError> {
         loop {
-            match self.barrier.ahead(hub, self.next, max)? {
-                Ahead::Events(len) => return Ok(len),
-                Ahead::Skipped => self.move_to(hub, self.next + 1),
+            match self.barrier.ready(hub, self.next, max, linger) {
+                Ok(len) => return Ok(len),
+                Err(Obstacle::Skipped) => self.move_to(hub, self.next + 1),
+                Err(Obstacle::Nothing(why)) => return Err(why),
             }
         }
     }
@@ -159,7 +159,7 @@ impl<T> Reader<T> {
     pub fn read_batch<R>(
         &mut self,
         max: usize,
-        handle: impl FnOnce(&mut Batch<'_, T>) -> R,
+        handle: impl FnOnce(Batch<'_, T>) -> R,
     ) -> Result<R, ReadError> {
         self.read_many(max, Patience::Forever, handle)
     }
@@ -173,7 +173,7 @@ impl<T> Reader<T> {
     pub fn try_read_batch<R>(
         &mut self,
         max: usize,
-        handle: impl FnOnce(&mut Batch<'_, T>) -> R,
+        handle: impl FnOnce(Batch<'_, T>) -> R,
     ) -> Result<R, ReadError> {
         self.read_many(max, Patience::None, handle)
     }
@@ -188,7 +188,7 @@ impl<T> Reader<T> {
         &mut self,
         max: usize,
         timeout: Duration,
-        handle: impl FnOnce(&mut Batch<'_, T>) -> R,
+        handle: impl FnOnce(Batch<'_, T>) -> R,
     ) -> Result<R, ReadError> {
         self.read_many(max, Patience::For(timeout), handle)
     }
@@ -212,23 +212,27 @@ impl<T> Reader<T> {
         &mut self,
         max: usize,
         patience: Patience,
-        handle: impl FnOnce(&mut Batch<'_, T>) -> R,
+        handle: impl FnOnce(Batch<'_, T>) -> R,
     ) -> Result<R, ReadError> {
         let len = self.wait_for(max as u64, patience)?;
-        let end = self.place.next + len;
-        let (front, back) = self.ring.slots.span(self.place.next..end);
-        let mut batch = Batch(front.iter().chain(back));
-        let result = handle(&mut batch);
-        let unread = batch.len() as u64;
-        self.place.move_to(&self.ring.hub, end - unread);
+        let mut next = self.place.next;
+        let end = next + len;
+        // SAFETY: the barrier found the events published, and the gate moves after `handle`, which
+        // the batch cannot outlive.
+        let result = handle(unsafe { Batch::new(&self.ring.slots, &mut next, end) });
+        self.place.move_to(&self.ring.hub, next);
         Ok(result)
     }
 
     #[inline]
     fn wait_for(&mut self, max: u64, patience: Patience) -> Result<u64, ReadError> {
         let (hub, place) = (&*self.ring.hub, &mut self.place);
-        self.waiter
-            .persist(patience, &hub.signal, move || place.ready(hub, max))
+        let slots = &*self.ring.slots;
+        let look = move |linger| {
+            slots.at(place.next).prefetch();
+            place.ready(hub, max, linger)
+        };
+        self.waiter.persist(patience, &hub.signal, look)
     }
 }
 
@@ -244,32 +248,5 @@ impl<T> fmt::Debug for Reader<T> {
             .field("next", &self.place.next)
             .field("wait_strategy", &self.waiter)
             .finish()
-    }
-}
-
-/// The events of one [`Reader::read_batch`], oldest first.
-pub struct Batch<'a, T>(Chain<slice::Iter<'a, Slot<T>>, slice::Iter<'a, Slot<T>>>);
-
-impl<'a, T> Iterator for Batch<'a, T> {
-    type Item = &'a T;
-
-    #[inline]
-    fn next(&mut self) -> Option<&'a T> {
-        // SAFETY: a batch spans published events, and `'a` ends before the reader's gate moves.
-        self.0.next().map(|slot| unsafe { slot.read() })
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.0.size_hint()
-    }
-}
-
-impl<T> ExactSizeIterator for Batch<'_, T> {}
-impl<T> FusedIterator for Batch<'_, T> {}
-
-impl<T> fmt::Debug for Batch<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Batch").field("len", &self.len()).finish()
     }
 }

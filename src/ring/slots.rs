@@ -62,6 +62,17 @@ impl<T> Slot<T> {
         Self(UnsafeCell::new(event))
     }
 
+    /// Starts fetching the slot, so that its cache miss overlaps that of the sequence before it.
+    #[inline]
+    pub(super) fn prefetch(&self) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: x86-64 always has SSE, and a prefetch is no access to memory.
+        unsafe {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(self).cast());
+        }
+    }
+
     /// # Safety
     ///
     /// The event must be published, and a gate must hold it for as long as the reference lives.

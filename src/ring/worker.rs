@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crossbeam_utils::Backoff;
 
-use super::barrier::{Ahead, Barrier};
+use super::barrier::{Barrier, Obstacle};
 use super::error::ReadError;
 use super::hub::Hub;
 use super::sequence::Sequence;
@@ -49,13 +49,18 @@ struct Seat {
 impl Seat {
     /// Claims up to `max(first)` events from the first unclaimed one, and leaves the gate on them.
     #[inline]
-    fn try_claim(&mut self, hub: &Hub, max: impl Fn(u64) -> u64) -> Result<Range<u64>, ReadError> {
+    fn try_claim(
+        &mut self,
+        hub: &Hub,
+        linger: u32,
+        max: impl Fn(u64) -> u64,
+    ) -> Result<Range<u64>, ReadError> {
         let claims = &self.progress.next;
         let contention = Backoff::new();
         loop {
             let first = claims.peek();
-            match self.barrier.ahead(hub, first, max(first)) {
-                Ok(Ahead::Events(len)) => {
+            match self.barrier.ready(hub, first, max(first), linger) {
+                Ok(len) => {
                     // Before the claim, which is what tells producers to look at the gates.
                     self.gate.set(first);
                     if claims.advance(first, first + len) {
@@ -63,13 +68,13 @@ impl Seat {
                     }
                     self.lift_gate(hub);
                 }
-                Ok(Ahead::Skipped) => {
+                Err(Obstacle::Skipped) => {
                     claims.advance(first, first + 1);
                     hub.wake();
                 }
-                Err(error) if claims.peek() == first => return Err(error),
+                Err(Obstacle::Nothing(why)) if claims.peek() == first => return Err(why),
                 // The group moved on, so that answer was about a slot that is no longer next.
-                Err(_) => {}
+                Err(Obstacle::Nothing(_)) => {}
             }
             contention.spin();
         }
@@ -225,7 +230,9 @@ impl<T> Worker<T> {
     /// Like `try_read_batch`, but claims nothing at or after the sequence `end`.
     pub(crate) fn try_read_before(&mut self, end: u64, handle: impl FnMut(&T)) -> usize {
         let hub = &self.group.ring.hub;
-        let claim = self.seat.try_claim(hub, |first| end.saturating_sub(first));
+        let claim = self
+            .seat
+            .try_claim(hub, 0, |first| end.saturating_sub(first));
         claim.map_or(0, |claimed| self.handle_each(claimed, handle))
     }
 
@@ -268,8 +275,8 @@ impl<T> Worker<T> {
     #[inline]
     fn claim(&mut self, max: u64, patience: Patience) -> Result<Range<u64>, ReadError> {
         let (hub, seat) = (&*self.group.ring.hub, &mut self.seat);
-        self.waiter
-            .persist(patience, &hub.signal, move || seat.try_claim(hub, |_| max))
+        let claim = move |linger| seat.try_claim(hub, linger, |_| max);
+        self.waiter.persist(patience, &hub.signal, claim)
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use rtrb::{Consumer, Producer, RingBuffer};
 
 use super::Polled;
 use crate::ends::{BATCH, BatchInlet, CAPACITY, Inlet, Outlet, Tally};
-use crate::waiting::{Waiting, spin};
+use crate::waiting::{LINGER, Waiting, spin};
 
 pub fn pair(waiting: Waiting) -> (Polled<Producer<u64>>, Polled<Consumer<u64>>) {
     let (producer, consumer) = RingBuffer::new(CAPACITY);
@@ -59,7 +59,7 @@ impl<O: Outlet> Outlet for Paced<O> {
     fn receive(&mut self, max: usize) -> Tally {
         let tally = self.0.receive(max);
         if tally.count < 256 {
-            spin(32);
+            spin(LINGER);
         }
         tally
     }

@@ -215,9 +215,8 @@ impl<T, M: ProducerMode> Producer<T, M> {
     #[inline]
     fn claim(&mut self, len: u64, patience: Patience) -> Result<u64, PublishError> {
         let (hub, claimer) = (&*self.ring.hub, &mut self.claimer);
-        let signal = &hub.signal;
-        self.waiter
-            .persist(patience, signal, move || M::try_claim(claimer, hub, len))
+        let claim = move |linger| M::try_claim(claimer, hub, len, linger);
+        self.waiter.persist(patience, &hub.signal, claim)
     }
 }
 

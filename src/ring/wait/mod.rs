@@ -11,6 +11,7 @@
 //! Each producer and each consumer has a strategy of its own. The default is [`Phased`], which
 //! falls back to [`Blocking`] where that is allowed, and to [`Sleeping`] elsewhere.
 
+mod pace;
 mod signal;
 mod strategies;
 mod waiter;
@@ -19,6 +20,7 @@ use std::cell::OnceCell;
 use std::fmt::Debug;
 use std::time::{Duration, Instant};
 
+pub(super) use pace::Pace;
 pub(crate) use signal::Signal;
 pub use strategies::{Blocking, BusySpin, Phased, Sleeping, Yielding};
 pub(crate) use waiter::{Patience, Waiter, WouldWait};
@@ -57,6 +59,16 @@ pub trait WaitStrategy: Debug + Send + Sync + 'static {
     /// Whether [`pause`](Self::pause) can return [`Pause::Block`].
     fn may_block(&self) -> bool {
         false
+    }
+
+    /// How many spin-loop hints to run before looking again, when the last look found only a few
+    /// events or free slots. The default is none.
+    ///
+    /// A thread that follows a stream closely slows the thread in front, by taking its cache lines.
+    /// Lingering lets a longer batch gather, and delays that batch's first event by as much. The
+    /// `try_` methods never linger.
+    fn linger(&self) -> u32 {
+        0
     }
 }
 

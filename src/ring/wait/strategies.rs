@@ -57,7 +57,8 @@ impl WaitStrategy for Blocking {
 
 /// Spins for a time, yields for a time, then hands over to another strategy.
 ///
-/// Its spins grow longer as they go, so that it leaves the other side's cache lines alone.
+/// Its spins grow longer as they go, and it [lingers](WaitStrategy::linger) behind a stream, so
+/// that it leaves the other side's cache lines alone.
 #[derive(Clone, Copy, Debug)]
 pub struct Phased<F> {
     spin_for: Duration,
@@ -67,6 +68,8 @@ pub struct Phased<F> {
 
 impl<F: WaitStrategy> Phased<F> {
     const LONGEST_SPIN_LOG2: u32 = 5;
+    /// Measured: fewer slows single publishes, and more lets batches fill the ring meanwhile.
+    const LINGER: u32 = 24;
 
     /// Spins for `spin_for`, then yields for `yield_for`, then waits as `fallback` does.
     pub const fn new(spin_for: Duration, yield_for: Duration, fallback: F) -> Self {
@@ -89,5 +92,9 @@ impl<F: WaitStrategy> WaitStrategy for Phased<F> {
 
     fn may_block(&self) -> bool {
         self.fallback.may_block()
+    }
+
+    fn linger(&self) -> u32 {
+        Self::LINGER
     }
 }

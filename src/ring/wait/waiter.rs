@@ -28,11 +28,18 @@ pub(crate) trait WouldWait: Copy + PartialEq {
 
 /// Carries out a strategy's pauses. All waiting in the crate's rings goes through here.
 #[derive(Clone)]
-pub(crate) struct Waiter(Arc<dyn WaitStrategy>);
+pub(crate) struct Waiter {
+    strategy: Arc<dyn WaitStrategy>,
+    /// The strategy's answer, kept to spare the hot path a virtual call.
+    linger: u32,
+}
 
 impl Waiter {
     pub(crate) fn new(strategy: impl WaitStrategy) -> Self {
-        Self(Arc::new(strategy))
+        Self {
+            linger: strategy.linger(),
+            strategy: Arc::new(strategy),
+        }
     }
 
     pub(crate) fn backing_off_to_block() -> Self {
@@ -45,19 +52,25 @@ impl Waiter {
     }
 
     /// Makes `attempt` once, and again after each pause for as long as it says "not now".
+    ///
+    /// `attempt` is told how long it may [linger](WaitStrategy::linger).
     #[inline]
-    pub(crate) fn persist<R, E: WouldWait>(
+    pub(in crate::ring) fn persist<R, E: WouldWait>(
         &self,
         patience: Patience,
         signal: &Option<Signal>,
-        mut attempt: impl FnMut() -> Result<R, E>,
+        mut attempt: impl FnMut(u32) -> Result<R, E>,
     ) -> Result<R, E> {
-        match attempt() {
-            Err(error) if error == E::NOT_NOW => {
-                self.retry(patience, signal.as_ref(), || {}, attempt)
-            }
-            outcome => outcome,
+        if patience == Patience::None {
+            return attempt(0);
         }
+        // Unwrapped and wrapped again, or the fast path would return through `retry`'s stack slot.
+        let value = match attempt(self.linger) {
+            Ok(value) => value,
+            Err(error) if error != E::NOT_NOW => return Err(error),
+            Err(_) => self.retry(patience, signal.as_ref(), || {}, move || attempt(0))?,
+        };
+        Ok(value)
     }
 
     /// The rest of [`persist`](Self::persist), after an attempt has said "not now".
@@ -90,7 +103,7 @@ impl Waiter {
                 before_sleep();
                 sleep(left.map_or(period, |left| left.min(period)));
             };
-            match (self.0.pause(&wait), signal) {
+            match (self.strategy.pause(&wait), signal) {
                 (Pause::Spin(times), _) => spin(times),
                 (Pause::Yield, _) => yield_now(),
                 (Pause::Sleep(period), _) => nap(period),
@@ -114,6 +127,6 @@ impl Waiter {
 
 impl fmt::Debug for Waiter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        self.strategy.fmt(f)
     }
 }

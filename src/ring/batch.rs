@@ -1,0 +1,65 @@
+use std::fmt;
+use std::iter::FusedIterator;
+
+use super::slots::{Circle, Slot};
+
+/// The events of one [`Reader::read_batch`](super::Reader::read_batch), oldest first.
+///
+/// Those that are not taken from it stay unread.
+pub struct Batch<'a, T> {
+    slots: &'a Circle<Slot<T>>,
+    /// Borrowed, so that the reader learns how far the batch was read even if it is leaked.
+    next: &'a mut u64,
+    end: u64,
+}
+
+impl<'a, T> Batch<'a, T> {
+    /// # Safety
+    ///
+    /// The events in `*next..end` must be published, and a gate must hold them for all of `'a`.
+    #[inline]
+    pub(super) unsafe fn new(slots: &'a Circle<Slot<T>>, next: &'a mut u64, end: u64) -> Self {
+        Self { slots, next, end }
+    }
+}
+
+impl<'a, T> Iterator for Batch<'a, T> {
+    type Item = &'a T;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'a T> {
+        if *self.next == self.end {
+            return None;
+        }
+        let slot = self.slots.at(*self.next);
+        *self.next += 1;
+        // SAFETY: by the contract of `new`.
+        Some(unsafe { slot.read() })
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let len = (self.end - *self.next) as usize;
+        (len, Some(len))
+    }
+
+    /// Runs over plain slices, which the compiler can vectorise.
+    #[inline]
+    fn fold<B, F: FnMut(B, &'a T) -> B>(self, init: B, mut step: F) -> B {
+        let (front, back) = self.slots.span(*self.next..self.end);
+        front.iter().chain(back).fold(init, |folded, slot| {
+            *self.next += 1;
+            // SAFETY: by the contract of `new`.
+            step(folded, unsafe { slot.read() })
+        })
+    }
+}
+
+impl<T> ExactSizeIterator for Batch<'_, T> {}
+impl<T> FusedIterator for Batch<'_, T> {}
+
+impl<T> fmt::Debug for Batch<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batch").field("len", &self.len()).finish()
+    }
+}
