@@ -1,8 +1,74 @@
 //! Unique IDs for threads that cannot wait.
+//!
+//! A producer thread makes IDs ahead of time and publishes them in a Disruptor ring. A consumer
+//! takes one for the cost of a counter increment.
+//!
+//! ```
+//! use ringflake::{Layout, Pipeline, Snowflake};
+//!
+//! let source = Snowflake::builder(Layout::TWITTER).node(7).build()?;
+//! let pipeline = Pipeline::builder(source).start()?;
+//!
+//! let mut ids = pipeline.consumer(); // one per thread
+//! assert!(ids.next_id()? < ids.next_id()?);
+//! # Ok::<(), ringflake::Error>(())
+//! ```
+//!
+//! | to | see |
+//! |---|---|
+//! | take IDs on a hot thread | [`Pipeline`], [`Consumer`], [`pin_current_thread`] |
+//! | choose a kind of ID, or make one directly | [`Snowflake`], [`ObjectIds`], [`Segments`] |
+//! | decode IDs, or design their bits | [`Layout`], [`TextFormat`], [`ObjectId`] |
+//! | stay unique across crashes and machines | [`Store`], [`SnowflakeBuilder::lease`] |
+//! | cope with clocks | [`Rollback`], [`clock`] |
+//! | pass your own events between threads | [`ring`] |
+//!
+//! # Promises
+//!
+//! 1. **Never twice**, under any interleaving, clock step, pause or fork, and with a store under any
+//!    crash and restart. There may be gaps.
+//! 2. **Increasing.** One consumer's IDs strictly increase. Across consumers, timestamps are in
+//!    order to within [`max_age`](PipelineBuilder::max_age).
+//! 3. **Fresh.** A timestamp is at most `max_age` old, as long as the producer thread gets to run.
+//!    It is in the future only if you [allow that](SnowflakeBuilder::borrow_ahead), the clock
+//!    stepped back, or the node's previous holder was ahead.
+//! 4. **Quiet.** Taking an available ID does no allocation, lock, system call or clock read.
+//! 5. **Isolated.** An idle, dropped, leaked or panicked consumer holds up no one. A dead producer
+//!    hangs no one.
+//!
+//! # Features
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `sqlite`, `postgres`, `mysql` | that kind of [`Store`] |
+//! | `serde` | `serde_string`, and serde's traits for [`ObjectId`] |
+//! | `capi` | the C interface |
+//! | `cli` | the `ringflake` command |
 
+pub mod clock;
 pub mod ring;
 
 mod error;
+mod fork;
+mod id;
+mod os;
+mod pipeline;
+mod source;
+mod store;
 mod sync;
+mod thread;
 
-pub use error::InputError;
+pub use error::{Error, FillError, IdError, IdErrorKind, InputError, StoreError, StoreErrorKind};
+#[cfg(feature = "serde")]
+pub use id::serde_string;
+pub use id::{
+    Decoded, Field, FieldKind, Id, IdText, Layout, LayoutBuilder, ObjectId, ParseIdError,
+    TextFormat, Timestamp,
+};
+pub use pipeline::{Consumer, Pipeline, PipelineBuilder, PipelineStats};
+pub use source::{
+    ObjectIds, ObjectIdsBuilder, Rollback, Segments, Snowflake, SnowflakeBuilder, Source,
+    SourceStats,
+};
+pub use store::{NodeInfo, SegmentInfo, SegmentStart, Store, StoreBuilder};
+pub use thread::pin_current_thread;

@@ -1,0 +1,60 @@
+use std::fmt::Display;
+
+/// Why a [`Store`](crate::Store) failed or refused. The message never holds a password.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct StoreError {
+    kind: StoreErrorKind,
+    message: String,
+}
+
+/// The kinds of [`StoreError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum StoreErrorKind {
+    /// The database could not be reached, took too long, or failed a statement.
+    Unavailable,
+    /// The namespace was made for another layout, or in a newer format.
+    NamespaceMismatch,
+    /// The one node that was asked for has another holder. The message says who, and until when.
+    NodeHeld,
+    /// All the nodes that were asked for have other holders.
+    NoFreeNode,
+    /// Another holder took a node whose lease had expired.
+    LeaseLost,
+    /// This machine's clock is more than a day ahead of the database server's.
+    ClockAhead,
+    /// No segment has this tag.
+    UnknownTag,
+    /// A segment has this tag already.
+    TagExists,
+    /// A segment's row gives no range: its step is not positive, or its `max_id` is negative or
+    /// about to overflow.
+    BadSegment,
+    /// A segment's `max_id` fell below IDs already reserved, as after a restored backup.
+    SegmentRewound,
+}
+
+impl StoreError {
+    #[cold]
+    pub(crate) fn new(kind: StoreErrorKind, message: impl Display) -> Self {
+        let message = message.to_string();
+        Self { kind, message }
+    }
+
+    #[cold]
+    pub(crate) fn unavailable(message: impl Display) -> Self {
+        Self::new(StoreErrorKind::Unavailable, message)
+    }
+
+    /// What went wrong.
+    pub fn kind(&self) -> StoreErrorKind {
+        self.kind
+    }
+
+    /// Whether trying again can help, with nothing else changed.
+    pub fn is_transient(&self) -> bool {
+        use StoreErrorKind::{NoFreeNode, NodeHeld, Unavailable};
+        matches!(self.kind, Unavailable | NodeHeld | NoFreeNode)
+    }
+}

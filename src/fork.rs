@@ -1,0 +1,118 @@
+//! What keeps a forked child from repeating its parent's IDs, or from waiting on threads and locks
+//! that did not come with it.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, Once, Weak};
+
+use crate::error::{IdError, IdErrorKind};
+use crate::os;
+use crate::sync::lock;
+
+/// How many forks lie between the first process and this one. It changes only in a new child,
+/// which has one thread.
+static GENERATION: AtomicU64 = AtomicU64::new(0);
+
+/// Locked across every `fork`.
+static TRIPWIRES: Mutex<Tripwires> = Mutex::new(Vec::new());
+
+type Tripwires = Vec<Weak<dyn Tripwire>>;
+
+thread_local! {
+    static HELD_ACROSS_FORK: Cell<Option<MutexGuard<'static, Tripwires>>> =
+        const { Cell::new(None) };
+}
+
+/// State that is too hot to check the generation, and is invalidated in the child instead.
+pub(crate) trait Tripwire: Send + Sync {
+    /// Runs inside `fork`, so it may only write to atomics.
+    fn trip(&self);
+}
+
+pub(crate) fn trip_in_child(tripwire: Weak<dyn Tripwire>) {
+    install_handlers();
+    let mut tripwires = lock(&TRIPWIRES);
+    tripwires.retain(|tripwire| tripwire.strong_count() > 0);
+    tripwires.push(tripwire);
+}
+
+/// Runs `action` while no thread can fork, so that a child finds none of its locks held.
+pub(crate) fn excluded<R>(action: impl FnOnce() -> R) -> R {
+    install_handlers();
+    let _no_fork = lock(&TRIPWIRES);
+    action()
+}
+
+fn install_handlers() {
+    extern "C" fn before() {
+        _ = HELD_ACROSS_FORK.try_with(|held| held.set(Some(lock(&TRIPWIRES))));
+    }
+    extern "C" fn in_parent() {
+        _ = HELD_ACROSS_FORK.try_with(Cell::take);
+    }
+    extern "C" fn in_child() {
+        GENERATION.fetch_add(1, Ordering::Relaxed);
+        let held = HELD_ACROSS_FORK.try_with(Cell::take).ok().flatten();
+        // Nothing is held if the thread forked while its thread-locals were being destroyed.
+        if let Some(tripwires) = held.or_else(|| TRIPWIRES.try_lock().ok()) {
+            let live = tripwires.iter().filter_map(Weak::upgrade);
+            live.for_each(|tripwire| tripwire.trip());
+        }
+    }
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| os::at_fork(before, in_parent, in_child));
+}
+
+/// A value that only the process which made it can reach or drop. A child leaks it.
+pub(crate) struct ProcessBound<T> {
+    generation: u64,
+    /// `None` only in a child.
+    value: Option<T>,
+}
+
+impl<T> ProcessBound<T> {
+    const FORKED: IdError = IdError::new(IdErrorKind::Forked);
+
+    pub(crate) fn new(value: T) -> Self {
+        install_handlers();
+        Self {
+            generation: GENERATION.load(Ordering::Relaxed),
+            value: Some(value),
+        }
+    }
+
+    #[inline]
+    fn is_at_home(&self) -> bool {
+        self.generation == GENERATION.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub(crate) fn get(&self) -> Result<&T, IdError> {
+        let value = self.value.as_ref().filter(|_| self.is_at_home());
+        value.ok_or(Self::FORKED)
+    }
+
+    #[inline]
+    pub(crate) fn get_mut(&mut self) -> Result<&mut T, IdError> {
+        let is_at_home = self.is_at_home();
+        let value = self.value.as_mut().filter(|_| is_at_home);
+        value.ok_or(Self::FORKED)
+    }
+
+    /// Derives a value that is bound to the same process. In a child, `derive` is not called.
+    pub(crate) fn map<U>(&self, derive: impl FnOnce(&T) -> U) -> ProcessBound<U> {
+        ProcessBound {
+            generation: self.generation,
+            value: self.get().ok().map(derive),
+        }
+    }
+}
+
+impl<T> Drop for ProcessBound<T> {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.is_at_home() {
+            std::mem::forget(self.value.take());
+        }
+    }
+}

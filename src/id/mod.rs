@@ -1,0 +1,20 @@
+//! Layouts, decoding and text forms. Nothing here reads a clock or does I/O.
+
+mod decoded;
+mod layout;
+mod object_id;
+#[cfg(feature = "serde")]
+pub mod serde_string;
+mod text;
+mod timescale;
+mod timestamp;
+mod value;
+
+pub use decoded::Decoded;
+pub use layout::{Field, FieldKind, Layout, LayoutBuilder};
+pub use object_id::ObjectId;
+pub use text::{IdText, ParseIdError, TextFormat};
+pub(crate) use timescale::{Tick, Timescale};
+pub use timestamp::Timestamp;
+pub use value::Id;
+pub(crate) use value::Step;

@@ -1,0 +1,117 @@
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use super::text::{ParseIdError, parse_hex};
+use super::value::Step;
+use super::{Timescale, Timestamp};
+
+/// A MongoDB ObjectId: 4 bytes of Unix seconds, 5 bytes that name a process, and a 3-byte counter.
+///
+/// It prints and parses as 24 hex digits, and sorts as its bytes do. [`ObjectIds`](crate::ObjectIds)
+/// makes them.
+///
+/// # Examples
+///
+/// ```
+/// let id: ringflake::ObjectId = "507c7f79bcf86cd7994f6c0e".parse()?;
+/// assert_eq!(id.time().to_string(), "2012-10-15T21:26:17.000Z");
+/// # Ok::<(), ringflake::ParseIdError>(())
+/// ```
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId {
+    seconds: u32,
+    /// The process bytes and the counter.
+    rest: u64,
+}
+
+impl ObjectId {
+    pub(crate) const SCALE: Timescale = Timescale {
+        epoch: Timestamp::from_unix_millis(0),
+        tick: Duration::from_secs(1),
+        time_bits: 32,
+        sequence_bits: 24,
+    };
+
+    /// Only the low 40 bits of `process` count.
+    pub(crate) fn from_parts(seconds: u32, process: u64, counter: u64) -> Self {
+        let rest = process << Self::SCALE.sequence_bits | counter;
+        Self { seconds, rest }
+    }
+
+    /// The ID with these bytes, as BSON stores them.
+    pub const fn from_bytes(bytes: [u8; 12]) -> Self {
+        let [a, b, c, d, rest @ ..] = bytes;
+        Self {
+            seconds: u32::from_be_bytes([a, b, c, d]),
+            rest: u64::from_be_bytes(rest),
+        }
+    }
+
+    /// The bytes, as BSON stores them.
+    pub fn to_bytes(self) -> [u8; 12] {
+        let mut bytes = [0; 12];
+        bytes[..4].copy_from_slice(&self.seconds.to_be_bytes());
+        bytes[4..].copy_from_slice(&self.rest.to_be_bytes());
+        bytes
+    }
+
+    /// The second in which it was made.
+    pub fn time(self) -> Timestamp {
+        Self::SCALE.start_of(self.seconds)
+    }
+}
+
+impl Step for ObjectId {
+    const ZERO: Self = Self::from_bytes([0; 12]);
+
+    #[inline]
+    fn plus(self, amount: u64) -> Self {
+        let rest = self.rest.plus(amount);
+        Self { rest, ..self }
+    }
+
+    #[inline]
+    fn distance_to(self, later: Self) -> u64 {
+        self.rest.distance_to(later.rest)
+    }
+}
+
+impl FromStr for ObjectId {
+    type Err = ParseIdError;
+
+    fn from_str(text: &str) -> Result<Self, ParseIdError> {
+        let number = parse_hex(text, Some(24))?;
+        Ok(Self {
+            seconds: (number >> 64) as u32,
+            rest: number as u64,
+        })
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:08x}{:016x}", self.seconds, self.rest)
+    }
+}
+
+impl fmt::Debug for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ObjectId({self})")
+    }
+}
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for ObjectId {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for ObjectId {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        text.parse().map_err(serde::de::Error::custom)
+    }
+}

@@ -1,0 +1,64 @@
+use std::time::Duration;
+
+use super::Timestamp;
+
+/// A count of ticks from an epoch. Signed, because a clock can step back past the epoch.
+pub(crate) type Tick = i64;
+
+/// Leaves room to add offsets to a tick. At a microsecond a tick, it is 73,000 years.
+const TICK_RANGE: i128 = 1 << 61;
+
+/// How a scheme divides time, and how many IDs each tick holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Timescale {
+    pub(crate) epoch: Timestamp,
+    pub(crate) tick: Duration,
+    pub(crate) time_bits: u8,
+    pub(crate) sequence_bits: u8,
+}
+
+impl Timescale {
+    pub(crate) fn ids_per_tick(&self) -> u64 {
+        1 << self.sequence_bits
+    }
+
+    pub(crate) fn tick_at(&self, time: Timestamp) -> Tick {
+        self.exact_tick_at(time).clamp(-TICK_RANGE, TICK_RANGE) as Tick
+    }
+
+    pub(super) fn exact_tick_at(&self, time: Timestamp) -> i128 {
+        let elapsed = time.unix().as_nanos() as i128 - self.epoch.unix().as_nanos() as i128;
+        elapsed.div_euclid(self.tick.as_nanos() as i128)
+    }
+
+    /// How many whole ticks fit in `duration`.
+    pub(crate) fn ticks_in(&self, duration: Duration) -> Tick {
+        (duration.as_nanos() / self.tick.as_nanos()).min(TICK_RANGE as u128) as Tick
+    }
+
+    /// Saturates at both ends.
+    pub(crate) fn start_of(&self, tick: impl Into<i128>) -> Timestamp {
+        let offset = tick.into().saturating_mul(self.tick.as_nanos() as i128);
+        let nanos = offset.saturating_add(self.epoch.unix().as_nanos() as i128);
+        let nanos = nanos.clamp(0, Duration::MAX.as_nanos() as i128);
+        let (seconds, nanos) = (nanos / 1_000_000_000, nanos % 1_000_000_000);
+        Timestamp::from_unix(Duration::new(seconds as u64, nanos as u32))
+    }
+
+    /// Whether `time` falls in `tick`, without a division. The arithmetic wraps, so a time that is
+    /// off by a multiple of 584 years passes too.
+    #[inline]
+    pub(crate) fn is_within(&self, tick: u64, time: Timestamp) -> bool {
+        let nanos = |duration: Duration| duration.as_nanos() as u64;
+        let start = nanos(self.epoch.unix()).wrapping_add(tick.wrapping_mul(nanos(self.tick)));
+        nanos(time.unix()).wrapping_sub(start) < nanos(self.tick)
+    }
+
+    pub(crate) fn holds(&self, tick: Tick) -> bool {
+        tick >> self.time_bits == 0
+    }
+
+    pub(crate) fn end(&self) -> Timestamp {
+        self.start_of(1_i128 << self.time_bits)
+    }
+}

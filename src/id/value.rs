@@ -1,0 +1,33 @@
+use std::fmt::Debug;
+
+use super::ObjectId;
+
+/// What a pipeline can hand out: `u64` or [`ObjectId`].
+#[expect(private_bounds, reason = "the trait is sealed")]
+pub trait Id: Step + Copy + Ord + Debug + Send + Sync + 'static {}
+
+impl Id for u64 {}
+impl Id for ObjectId {}
+
+/// Movement within a run. It wraps, since the end of a layout's very last run may not fit.
+pub(crate) trait Step {
+    const ZERO: Self;
+
+    fn plus(self, amount: u64) -> Self;
+
+    fn distance_to(self, later: Self) -> u64;
+}
+
+impl Step for u64 {
+    const ZERO: Self = 0;
+
+    #[inline]
+    fn plus(self, amount: u64) -> Self {
+        self.wrapping_add(amount)
+    }
+
+    #[inline]
+    fn distance_to(self, later: Self) -> u64 {
+        later.wrapping_sub(self)
+    }
+}

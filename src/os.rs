@@ -1,0 +1,52 @@
+//! The calls that `std` and `core_affinity` do not offer.
+
+#![allow(unsafe_code)]
+
+/// Has `fork` call `before`, and then one of the other two in each process.
+#[cfg(unix)]
+pub(crate) fn at_fork(before: extern "C" fn(), parent: extern "C" fn(), child: extern "C" fn()) {
+    // SAFETY: the handlers are safe functions without arguments.
+    let status = unsafe { libc::pthread_atfork(Some(before), Some(parent), Some(child)) };
+    assert_eq!(status, 0, "out of memory while registering fork handlers");
+}
+
+#[cfg(not(unix))]
+pub(crate) fn at_fork(_: extern "C" fn(), _: extern "C" fn(), _: extern "C" fn()) {}
+
+#[cfg(unix)]
+pub(crate) fn host_name() -> Vec<u8> {
+    let mut name = [0_u8; 256];
+    // SAFETY: the call writes at most `name.len()` bytes. If it fails, the name stays empty.
+    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) };
+    name.into_iter().take_while(|&byte| byte != 0).collect()
+}
+
+#[cfg(not(unix))]
+pub(crate) fn host_name() -> Vec<u8> {
+    std::env::var("COMPUTERNAME").unwrap_or_default().into()
+}
+
+/// The cores that the process's first thread may run on.
+#[cfg(target_os = "linux")]
+pub(crate) fn main_thread_cores() -> Vec<usize> {
+    // SAFETY: all zeros is the empty set, the size given is the set's, and every index is within it.
+    unsafe {
+        let mut set: libc::cpu_set_t = std::mem::zeroed();
+        libc::sched_getaffinity(libc::getpid(), size_of_val(&set), &mut set);
+        let cores = 0..libc::CPU_SETSIZE as usize;
+        cores.filter(|&core| libc::CPU_ISSET(core, &set)).collect()
+    }
+}
+
+/// Lets the calling thread run on any of `cores`. If that is refused, its mask stays as it was.
+#[cfg(target_os = "linux")]
+pub(crate) fn allow_cores(cores: impl Iterator<Item = usize>) {
+    // SAFETY: as in `main_thread_cores`.
+    unsafe {
+        let mut set: libc::cpu_set_t = std::mem::zeroed();
+        for core in cores.filter(|&core| core < libc::CPU_SETSIZE as usize) {
+            libc::CPU_SET(core, &mut set);
+        }
+        libc::sched_setaffinity(0, size_of_val(&set), &set);
+    }
+}

@@ -1,0 +1,132 @@
+use std::fmt;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use super::Pipeline;
+use super::feed::Feed;
+use super::plan::{Plan, Wishes};
+use super::producer::Producer;
+use super::report::Report;
+use crate::error::Error;
+use crate::id::Step;
+use crate::ring::wait::{Blocking, WaitStrategy, Waiter};
+use crate::source::Source;
+use crate::thread::{StartHook, pin_current_thread, spawn_unpinned};
+
+/// Settings for a [`Pipeline`], from [`Pipeline::builder`]. All have defaults that follow from the
+/// source.
+#[must_use]
+pub struct PipelineBuilder<S> {
+    source: S,
+    wishes: Wishes,
+    producer_waiter: Waiter,
+    producer_core: Option<usize>,
+    on_thread_start: Option<StartHook>,
+}
+
+impl<S: Source> PipelineBuilder<S> {
+    pub(super) fn new(source: S) -> Self {
+        Self {
+            source,
+            wishes: Wishes::default(),
+            producer_waiter: Waiter::new(Blocking),
+            producer_core: None,
+            on_thread_start: None,
+        }
+    }
+
+    /// How old an ID's timestamp may be when it is taken: at least two ticks, and a millisecond.
+    ///
+    /// The default is 100 ms, or three ticks if that is more. Segments have no timestamp, and
+    /// refuse this.
+    pub fn max_age(mut self, max_age: Duration) -> Self {
+        self.wishes.max_age = Some(max_age);
+        self
+    }
+
+    /// How many IDs the ring holds, which is the largest burst: a power of two, and no more than the
+    /// layout's ceiling makes in three quarters of [`max_age`](Self::max_age).
+    ///
+    /// The default is what it makes in a third, rounded down: 131,072 for Twitter's layout. For
+    /// segments it is one step.
+    pub fn capacity(mut self, ids: u64) -> Self {
+        self.wishes.capacity = Some(ids);
+        self
+    }
+
+    /// How many consecutive IDs a consumer claims at a time: a power of two, up to one tick's.
+    ///
+    /// The default is a sixteenth of a tick, or a 128th of a segment. A length of 1 is slower, and
+    /// gives one order across all consumers.
+    pub fn run_length(mut self, ids: u64) -> Self {
+        self.wishes.run_length = Some(ids);
+        self
+    }
+
+    /// How the producer waits for room and for the next tick. The default is [`Blocking`], which
+    /// burns no core.
+    pub fn producer_wait_strategy(mut self, strategy: impl WaitStrategy) -> Self {
+        self.producer_waiter = Waiter::new(strategy);
+        self
+    }
+
+    /// Pins the producer to a core. By default it may run on any, even if its creator is pinned.
+    pub fn producer_core(mut self, core: usize) -> Self {
+        self.producer_core = Some(core);
+        self
+    }
+
+    /// Runs `hook` on the producer thread before it makes any ID, to set its priority, say.
+    pub fn on_thread_start(mut self, hook: impl FnOnce() + Send + 'static) -> Self {
+        self.on_thread_start = Some(Box::new(hook));
+        self
+    }
+
+    /// Starts the producer thread, and returns once IDs can be taken.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is refused, or the source fails. A source whose clock stands still times out
+    /// after five seconds.
+    pub fn start(self) -> Result<Pipeline<S::Id>, Error> {
+        let Self {
+            source,
+            wishes,
+            producer_waiter,
+            producer_core,
+            on_thread_start,
+        } = self;
+        let plan = Plan::new(source.shape(), wishes)?;
+        let (feed, stocker) = Feed::new(plan.slots, S::Id::ZERO)?;
+        let report = Arc::new(Report::new());
+        let producer = Producer::new(source, stocker, plan, Arc::clone(&report), producer_waiter);
+
+        let prepare = move || {
+            producer_core.map_or(Ok(()), pin_current_thread)?;
+            on_thread_start.into_iter().for_each(|hook| hook());
+            Ok(())
+        };
+        let (started, has_started) = mpsc::channel();
+        let thread = spawn_unpinned("ringflake-ids", move || {
+            producer.run(prepare, move || _ = started.send(()));
+        })?;
+        let pipeline = Pipeline::new(feed, report, thread);
+        if has_started.recv().is_err() {
+            pipeline.shutdown(Duration::MAX)?;
+        }
+        Ok(pipeline)
+    }
+}
+
+impl<S: fmt::Debug> fmt::Debug for PipelineBuilder<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PipelineBuilder")
+            .field("source", &self.source)
+            .field("max_age", &self.wishes.max_age)
+            .field("capacity", &self.wishes.capacity)
+            .field("run_length", &self.wishes.run_length)
+            .field("producer_wait_strategy", &self.producer_waiter)
+            .field("producer_core", &self.producer_core)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,135 @@
+//! A producer thread that makes IDs ahead of time, and the consumers that take them.
+
+mod ages;
+mod builder;
+mod consumer;
+mod feed;
+mod plan;
+mod producer;
+mod report;
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+pub use builder::PipelineBuilder;
+pub use consumer::Consumer;
+pub use report::PipelineStats;
+
+use crate::error::{Error, IdError, IdErrorKind};
+use crate::fork::{self, ProcessBound, Tripwire};
+use crate::id::Id;
+use crate::source::{DROP_TIMEOUT, Source};
+use crate::sync::lock;
+use feed::{Board, Feed};
+use report::Report;
+
+/// A ring of IDs made ahead of time, and the thread that keeps it full and fresh.
+///
+/// Share it between threads, and give each a [`Consumer`] of its own. Dropping it
+/// [shuts it down](Self::shutdown).
+///
+/// # Examples
+///
+/// ```
+/// use ringflake::{Layout, Pipeline, Snowflake};
+///
+/// let source = Snowflake::builder(Layout::TWITTER).node(7).build()?;
+/// let pipeline = Pipeline::builder(source).start()?;
+///
+/// let mut ids = pipeline.consumer();
+/// let id = std::thread::spawn(move || ids.next_id()).join().unwrap()?;
+/// assert_eq!(Layout::TWITTER.decode(id)?.node(), 7);
+/// # Ok::<(), ringflake::Error>(())
+/// ```
+pub struct Pipeline<I: Id = u64> {
+    board: Arc<Board>,
+    running: ProcessBound<Running<I>>,
+}
+
+struct Running<I> {
+    feed: Feed<I>,
+    report: Arc<Report>,
+    thread: Mutex<Option<JoinHandle<()>>>,
+}
+
+impl Tripwire for Board {
+    fn trip(&self) {
+        self.end_quietly(IdError::new(IdErrorKind::Forked));
+    }
+}
+
+impl<I: Id> Pipeline<I> {
+    /// Starts building a pipeline that draws on `source`.
+    pub fn builder<S: Source<Id = I>>(source: S) -> PipelineBuilder<S> {
+        PipelineBuilder::new(source)
+    }
+
+    fn new(feed: Feed<I>, report: Arc<Report>, thread: JoinHandle<()>) -> Self {
+        let board = Arc::clone(&feed.board);
+        fork::trip_in_child(Arc::downgrade(&board) as _);
+        let running = ProcessBound::new(Running {
+            feed,
+            report,
+            thread: Mutex::new(Some(thread)),
+        });
+        Self { board, running }
+    }
+
+    /// Makes a consumer. This locks and allocates, so do it ahead of the hot path.
+    pub fn consumer(&self) -> Consumer<I> {
+        Consumer::new(Arc::clone(&self.board), &self.running, |running| {
+            (&running.feed, &running.report)
+        })
+    }
+
+    /// Waits until the ring is full, and so ready for its largest burst.
+    ///
+    /// # Errors
+    ///
+    /// [`TimedOut`](IdErrorKind::TimedOut), or whatever keeps the source from filling the ring.
+    pub fn wait_until_full(&self, timeout: Duration) -> Result<(), IdError> {
+        self.running.get()?.feed.wait_until_full(timeout)
+    }
+
+    /// Takes a snapshot, without disturbing any take.
+    pub fn stats(&self) -> PipelineStats {
+        match self.running.get() {
+            Ok(running) => running.report.stats(&self.board, running.feed.fill_level()),
+            Err(forked) => PipelineStats {
+                last_error: Some(forked.into()),
+                ..PipelineStats::default()
+            },
+        }
+    }
+
+    /// Fails all further takes with [`Closed`](IdErrorKind::Closed), stops the producer and frees
+    /// the source's node. It can be called again, and dropping does the same.
+    ///
+    /// # Errors
+    ///
+    /// If the producer panicked, a lease could not be given back, or `timeout` passes first. The
+    /// pipeline is closed all the same.
+    pub fn shutdown(&self, timeout: Duration) -> Result<(), Error> {
+        let running = self.running.get()?;
+        self.board.end(IdError::new(IdErrorKind::Closed));
+        let outcome = running.report.wait_for_outcome(timeout)?;
+        if let Some(thread) = lock(&running.thread).take() {
+            _ = thread.join();
+        }
+        outcome
+    }
+}
+
+impl<I: Id> Drop for Pipeline<I> {
+    fn drop(&mut self) {
+        _ = self.shutdown(DROP_TIMEOUT);
+    }
+}
+
+impl<I: Id> fmt::Debug for Pipeline<I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Pipeline").field(&self.stats()).finish()
+    }
+}

@@ -1,0 +1,193 @@
+//! The thread that keeps the ring full and fresh.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::ages::Ages;
+use super::feed::Stocker;
+use super::plan::Plan;
+use super::report::Report;
+use crate::error::{Error, IdError, IdErrorKind};
+use crate::ring::wait::{Patience, Waiter};
+use crate::source::{Demand, Source};
+
+/// How many stale runs are replaced at a time, so that the ring stays ready for a burst.
+const SWEEP: u64 = 16;
+/// Bounds a round, so that fast consumers cannot keep the producer from raising the floor.
+const RUNS_PER_ROUND: u64 = 4096;
+const SHORTEST_NAP: Duration = Duration::from_micros(500);
+/// How much later than it said that a source may have its first run.
+const START_GRACE: Duration = Duration::from_secs(5);
+
+pub(super) struct Producer<S: Source> {
+    source: S,
+    stocker: Stocker<S::Id>,
+    plan: Plan,
+    report: Arc<Report>,
+    waiter: Waiter,
+    ages: Option<Ages>,
+    generated: u64,
+    /// How long to wait for room. Takes do not signal the producer, so this follows their pace.
+    nap: Duration,
+    /// The ring's claims when the last round ended.
+    claimed: u64,
+}
+
+impl<S: Source> Producer<S> {
+    pub(super) fn new(
+        source: S,
+        stocker: Stocker<S::Id>,
+        plan: Plan,
+        report: Arc<Report>,
+        waiter: Waiter,
+    ) -> Self {
+        Self {
+            source,
+            stocker,
+            plan,
+            report,
+            waiter,
+            ages: plan.max_age.map(Ages::new),
+            generated: 0,
+            nap: plan.period(),
+            claimed: 0,
+        }
+    }
+
+    /// The thread's whole life. `started` is called once IDs can be taken, if they ever can.
+    pub(super) fn run(
+        mut self,
+        prepare: impl FnOnce() -> Result<(), Error>,
+        started: impl FnOnce(),
+    ) {
+        let served = guarded(|| {
+            prepare()?;
+            self.first_run()?;
+            started();
+            let reason = self.serve();
+            self.stocker.board.end(reason);
+            Ok(())
+        });
+        if let Err(cause) = &served {
+            // The cause first, so that a consumer which sees the end can read it.
+            (self.report).update(|entries| entries.last_error = Some(cause.clone()));
+            (self.stocker.board).end(IdError::new(IdErrorKind::ProducerPanicked));
+        }
+        let Self { source, report, .. } = self;
+        // The source is dropped before the outcome is told, so that its node is free by then.
+        let closed = guarded(move || source.close(Duration::MAX));
+        report.finish(served.and(closed));
+    }
+
+    fn first_run(&mut self) -> Result<(), Error> {
+        let (began, mut limit) = (Instant::now(), None);
+        loop {
+            let round = self.round();
+            match round {
+                Err(error) if self.generated == 0 => {
+                    if error.kind() != IdErrorKind::NotReady {
+                        return Err(self.report.last_error().unwrap_or(error.into()));
+                    }
+                    let delay = error.retry_after().unwrap_or_default();
+                    if began.elapsed() > *limit.get_or_insert(delay.saturating_add(START_GRACE)) {
+                        return Err(IdError::new(IdErrorKind::TimedOut).into());
+                    }
+                    self.pause(round);
+                }
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    /// Returns why the pipeline ended.
+    fn serve(&mut self) -> IdError {
+        loop {
+            match self.stocker.board.check_open().and_then(|()| self.round()) {
+                Err(reason) if reason.is_final() => return reason,
+                round => self.pause(round),
+            }
+        }
+    }
+
+    fn pause(&mut self, round: Result<(), IdError>) {
+        match round {
+            Ok(()) => (self.stocker).wait_for_room(&self.waiter, Patience::For(self.nap)),
+            Err(error) => {
+                let delay = error.retry_after().unwrap_or(Duration::MAX);
+                (self.stocker).rest(&self.waiter, delay.min(self.plan.period()));
+            }
+        }
+    }
+
+    /// Restocks and reports. An error is why the source could not fill the ring.
+    fn round(&mut self) -> Result<(), IdError> {
+        self.follow_pace();
+        let demand = self.plan.demand(self.source.shape());
+        let restocked = self.restock(demand);
+        self.claimed = self.stocker.claimed();
+
+        let fault = (restocked.err()).filter(|error| error.kind() != IdErrorKind::NotReady);
+        let source = self.source.source_stats();
+        self.report.update(|entries| {
+            entries.generated = self.generated;
+            entries.capacity = demand.max_len.saturating_mul(self.plan.slots as u64);
+            entries.heartbeat = Instant::now();
+            if let Some(fault) = fault {
+                entries.last_error = Some(source.explain(fault));
+            }
+            entries.source = source;
+        });
+        self.stocker.set_fault(fault);
+        restocked
+    }
+
+    fn follow_pace(&mut self) {
+        let eighths_taken = (self.stocker.claimed() - self.claimed) * 8 / self.plan.slots as u64;
+        let nap = match eighths_taken {
+            0 => self.nap * 2,
+            1 => self.nap,
+            _ => SHORTEST_NAP,
+        };
+        self.nap = nap.min(self.plan.period());
+    }
+
+    fn restock(&mut self, demand: Demand) -> Result<(), IdError> {
+        let first_fresh = match (self.source.poll()?, &mut self.ages) {
+            (Some(now), Some(ages)) => ages.first_fresh(now),
+            _ => 0,
+        };
+        let last_serial = self.stocker.published() + RUNS_PER_ROUND;
+        let mut refilled = self.refill(demand, last_serial);
+        while refilled.is_ok() && self.stocker.published() < last_serial {
+            let a_few = first_fresh.min(self.stocker.claimed() + SWEEP);
+            if self.stocker.sweep_before(a_few) == 0 {
+                break;
+            }
+            refilled = self.refill(demand, last_serial);
+        }
+        self.stocker.raise_floor(first_fresh);
+        self.stocker.sweep_before(first_fresh);
+        refilled
+    }
+
+    fn refill(&mut self, demand: Demand, last_serial: u64) -> Result<(), IdError> {
+        while self.stocker.published() < last_serial && self.stocker.has_room() {
+            let run = self.source.next_run(demand)?;
+            if let (Some(time), Some(ages)) = (run.time, &mut self.ages) {
+                let floor = ages.record(self.stocker.published(), time);
+                self.stocker.raise_floor(floor);
+            }
+            self.stocker.set_fault(None);
+            self.stocker.publish(run.first, run.len, run.stride);
+            self.generated = self.generated.saturating_add(run.len);
+        }
+        Ok(())
+    }
+}
+
+/// Clocks, wait strategies and hooks are the user's code, and may panic.
+fn guarded(action: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
+    let outcome = catch_unwind(AssertUnwindSafe(action));
+    outcome.unwrap_or_else(|payload| Err(Error::from_panic(&*payload)))
+}

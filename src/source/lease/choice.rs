@@ -1,0 +1,71 @@
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use crate::error::InputError;
+use crate::id::Layout;
+
+/// The nodes that a source would take.
+#[derive(Clone)]
+pub(in crate::source) struct NodeChoice {
+    /// The bits of the node number that the user fixed, and their values.
+    fixed_mask: u64,
+    fixed: u64,
+    /// What the other bits may be, read as one number.
+    range: RangeInclusive<u64>,
+}
+
+impl NodeChoice {
+    pub(in crate::source) fn new(
+        layout: &Layout,
+        fields: &[(String, u64)],
+        range: Option<RangeInclusive<u64>>,
+    ) -> Result<Self, InputError> {
+        let (mut fixed_mask, mut fixed) = (0, 0);
+        for (name, value) in fields {
+            let (mask, bits) = layout.node_part(name, *value)?;
+            (fixed_mask, fixed) = (fixed_mask | mask, fixed & !mask | bits);
+        }
+        let last = (layout.node_count() >> fixed_mask.count_ones()) - 1;
+        let range = range.unwrap_or(0..=last);
+        if range.is_empty() || *range.end() > last {
+            let allowed = format_args!("a range within 0..={last}");
+            return Err(InputError::new("node range", format!("{range:?}"), allowed));
+        }
+        Ok(Self {
+            fixed_mask,
+            fixed,
+            range,
+        })
+    }
+
+    /// In increasing order.
+    pub(super) fn nodes(&self) -> impl Iterator<Item = u64> {
+        self.range.clone().map(|free| self.node_with(free))
+    }
+
+    /// The node, if there is no choice.
+    pub(in crate::source) fn only(&self) -> Option<u64> {
+        let (&first, &last) = (self.range.start(), self.range.end());
+        (first == last).then(|| self.node_with(first))
+    }
+
+    fn node_with(&self, free: u64) -> u64 {
+        let places = (0..u64::BITS).filter(|place| self.fixed_mask >> place & 1 == 0);
+        let bits = places
+            .enumerate()
+            .map(|(index, place)| (free >> index & 1) << place);
+        bits.fold(self.fixed, |node, bit| node | bit)
+    }
+}
+
+impl fmt::Display for NodeChoice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (&first, &last) = (self.range.start(), self.range.end());
+        let (count, first, last) = (
+            last - first + 1,
+            self.node_with(first),
+            self.node_with(last),
+        );
+        write!(f, "{count} nodes from {first} to {last}")
+    }
+}

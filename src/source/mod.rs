@@ -1,0 +1,55 @@
+//! Makers of IDs. Each can be used directly, or supply a pipeline with runs.
+
+mod lease;
+mod monitor;
+mod object_ids;
+mod policy;
+mod registry;
+mod run;
+mod segments;
+mod snowflake;
+mod stamper;
+mod stats;
+mod timekeeper;
+mod trouble;
+
+use std::time::Duration;
+
+pub use object_ids::{ObjectIds, ObjectIdsBuilder};
+pub use policy::Rollback;
+pub(crate) use run::{Demand, MakeRuns, Run, Shape};
+pub use segments::Segments;
+pub use snowflake::{Snowflake, SnowflakeBuilder};
+pub use stats::SourceStats;
+
+use crate::error::{Error, IdError, IdErrorKind};
+use crate::id::Id;
+
+/// How long a drop waits for a producer to stop and for a lease to be given back.
+pub(crate) const DROP_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// What a [`Pipeline`](crate::Pipeline) can draw on: [`Snowflake`], [`ObjectIds`] or [`Segments`].
+#[expect(private_bounds, reason = "the trait is sealed")]
+pub trait Source: MakeRuns<Self::Id> + Send + 'static {
+    /// The type of its IDs.
+    type Id: Id;
+}
+
+/// Turns a direct source's `try_next_id` into its `next_id`.
+#[inline]
+fn sleep_until_ready<I>(try_next_id: impl Fn() -> Result<I, IdError>) -> Result<I, IdError> {
+    /// A clock can step during a sleep, so long waits look at it again.
+    const LONGEST_SLEEP: Duration = Duration::from_millis(10);
+    loop {
+        match try_next_id() {
+            Err(error) if error.kind() == IdErrorKind::NotReady => {
+                std::thread::sleep(error.retry_after().unwrap_or_default().min(LONGEST_SLEEP));
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+fn random() -> Result<u64, Error> {
+    getrandom::u64().map_err(|cause| Error::system("get random bytes", cause))
+}

@@ -1,0 +1,17 @@
+use std::time::Duration;
+
+/// What a source does when its clock is behind the last timestamp that it used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rollback {
+    /// Fail with [`ClockBehind`](crate::IdErrorKind::ClockBehind) until the clock has caught up.
+    Refuse,
+    /// Wait up to this long for the clock to catch up, then refuse.
+    Wait(Duration),
+    /// Go on from the last timestamp, at up to the full rate.
+    ///
+    /// This logical clock advances only when a tick is used up, and by at most one tick per real
+    /// one, so it rejoins the real clock whenever demand is below the layout's ceiling.
+    #[default]
+    Logical,
+}

@@ -1,0 +1,128 @@
+mod stock;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use stock::{Prefetch, Supplier};
+
+use super::{Demand, MakeRuns, Run, Shape, Source, SourceStats, sleep_until_ready};
+use crate::error::{Error, IdError};
+use crate::fork::ProcessBound;
+use crate::id::Timestamp;
+use crate::store::{Chore, Store, check_name};
+
+/// Hands out plain integers from ranges reserved in Leaf's `leaf_alloc` table, directly or for a
+/// [`Pipeline`](crate::Pipeline).
+///
+/// It fetches the next range once a tenth of the present one is used, and adapts its step to demand
+/// as Leaf does. It can share a row with a live Leaf, but not with CosId or tinyid, which read the
+/// row differently. What is left of its ranges when it is dropped is never used.
+///
+/// # Examples
+///
+/// ```
+/// use ringflake::{SegmentStart, Segments, Store};
+///
+/// let store = Store::open("memory:")?;
+/// store.create_segment("orders", 2000, SegmentStart::At(1))?;
+///
+/// let orders = Segments::open(&store, "orders")?;
+/// assert_eq!((orders.next_id()?, orders.next_id()?), (1, 2));
+/// # Ok::<(), ringflake::Error>(())
+/// ```
+pub struct Segments {
+    supplier: ProcessBound<Arc<Supplier>>,
+    store: Store,
+}
+
+impl Segments {
+    /// Reserves a first range of the segment `tag`, and blocks until it has.
+    ///
+    /// # Errors
+    ///
+    /// If the store fails, the tag was never [created](Store::create_segment), or its row gives no
+    /// range.
+    pub fn open(store: &Store, tag: &str) -> Result<Self, Error> {
+        check_name("tag", tag)?;
+        let supplier = Arc::new(Supplier::new(tag));
+        let first_fetch = Arc::clone(&supplier);
+        store.call(move |backend| Ok(first_fetch.run(backend, Instant::now())?))?;
+        Ok(Self {
+            supplier: ProcessBound::new(supplier),
+            store: store.clone(),
+        })
+    }
+
+    /// Takes the next integer, and sleeps if a fetch has to finish first.
+    ///
+    /// # Errors
+    ///
+    /// If all is used up and the store is failing, the row was rewound, or this is a forked child.
+    pub fn next_id(&self) -> Result<u64, IdError> {
+        sleep_until_ready(|| self.try_next_id())
+    }
+
+    /// Like [`next_id`](Self::next_id), but never sleeps.
+    ///
+    /// # Errors
+    ///
+    /// Also [`NotReady`](crate::IdErrorKind::NotReady), which says
+    /// [when to retry](IdError::retry_after).
+    pub fn try_next_id(&self) -> Result<u64, IdError> {
+        Ok(self.next_run(Demand::ONE_NOW)?.first)
+    }
+
+    /// Takes a snapshot.
+    pub fn stats(&self) -> SourceStats {
+        let stats = self.supplier.get().map(|supplier| supplier.stats());
+        stats.unwrap_or_default()
+    }
+}
+
+impl Source for Segments {
+    type Id = u64;
+}
+
+impl MakeRuns<u64> for Segments {
+    fn shape(&self) -> Shape {
+        let step = self.supplier.get().map_or(1, |supplier| supplier.step());
+        Shape::Counted { step }
+    }
+
+    fn poll(&self) -> Result<Option<Timestamp>, IdError> {
+        self.supplier.get()?.check_live().map(|()| None)
+    }
+
+    fn next_run(&self, demand: Demand) -> Result<Run<u64>, IdError> {
+        let supplier = self.supplier.get()?;
+        let (ids, prefetch) = supplier.draw(demand.max_len)?;
+        if prefetch == Prefetch::Due {
+            self.store.schedule(supplier, Duration::ZERO);
+        }
+        Ok(Run {
+            first: ids.start,
+            len: ids.end - ids.start,
+            stride: 1,
+            time: None,
+        })
+    }
+
+    fn source_stats(&self) -> SourceStats {
+        self.stats()
+    }
+}
+
+impl fmt::Debug for Segments {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Segments")
+            .field(
+                "tag",
+                &self.supplier.get().map(|supplier| &supplier.tag).ok(),
+            )
+            .field("store", &self.store)
+            .finish()
+    }
+}

@@ -1,0 +1,186 @@
+//! Two ranges of integers, one in use and one in reserve, and how they are fetched.
+
+use std::ops::Range;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use crate::error::{IdError, IdErrorKind, StoreError, StoreErrorKind};
+use crate::source::SourceStats;
+use crate::source::trouble::Trouble;
+use crate::store::{Backend, Chore, SegmentInfo};
+use crate::sync::lock;
+
+// Leaf's figures.
+const LARGEST_ADAPTED_STEP: u64 = 1_000_000;
+const SHORT_LIFE: Duration = Duration::from_secs(15 * 60);
+const LONG_LIFE: Duration = Duration::from_secs(30 * 60);
+
+const RETRY_PERIOD: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Prefetch {
+    Due,
+    NotDue,
+}
+
+pub(super) struct Supplier {
+    pub(super) tag: String,
+    /// Never locked across a statement, so a slow store delays no ID.
+    stock: Mutex<Stock>,
+}
+
+#[derive(Default)]
+struct Stock {
+    current: Range<u64>,
+    /// Where in `current` the next fetch is due. `None` once it has been asked for.
+    prefetch_at: Option<u64>,
+    reserve: Option<Range<u64>>,
+    history: History,
+    ended: Option<IdError>,
+    trouble: Trouble,
+}
+
+#[derive(Clone, Copy, Default)]
+struct History {
+    /// The size of the last range.
+    step: u64,
+    /// The end of the last range, below which the row must never be again.
+    reserved_to: i64,
+    /// When the last prefetch ran. Two of them are a range's life apart.
+    prefetched_at: Option<Instant>,
+}
+
+impl Supplier {
+    pub(super) fn new(tag: &str) -> Self {
+        Self {
+            tag: tag.to_owned(),
+            stock: Mutex::default(),
+        }
+    }
+
+    pub(super) fn step(&self) -> u64 {
+        lock(&self.stock).history.step
+    }
+
+    pub(super) fn check_live(&self) -> Result<(), IdError> {
+        lock(&self.stock).ended.map_or(Ok(()), Err)
+    }
+
+    pub(super) fn draw(&self, max_len: u64) -> Result<(Range<u64>, Prefetch), IdError> {
+        let stock = &mut *lock(&self.stock);
+        stock.ended.map_or(Ok(()), Err)?;
+        if stock.current.is_empty() {
+            let next = stock
+                .reserve
+                .take()
+                .ok_or_else(|| stock.trouble.shortage())?;
+            stock.prefetch_at = Some(next.start + (next.end - next.start) / 10);
+            stock.current = next;
+        }
+        let Range { start, end } = stock.current;
+        let drawn = start..end.min(start.saturating_add(max_len));
+        stock.current.start = drawn.end;
+        let due = stock.prefetch_at.take_if(|at| drawn.end >= *at);
+        Ok((drawn, due.map_or(Prefetch::NotDue, |_| Prefetch::Due)))
+    }
+
+    pub(super) fn stats(&self) -> SourceStats {
+        let stock = lock(&self.stock);
+        let ranges = stock.reserve.iter().chain([&stock.current]);
+        let left = ranges.map(|range| range.end - range.start).sum();
+        let mut stats = SourceStats {
+            segment_ids_left: Some(if stock.ended.is_some() { 0 } else { left }),
+            ..SourceStats::default()
+        };
+        stock.trouble.add_to(&mut stats);
+        stats
+    }
+
+    /// The step to take from `row`, if it has a range to give.
+    fn next_step(
+        &self,
+        row: &SegmentInfo,
+        history: History,
+        at: Instant,
+    ) -> Result<i64, StoreError> {
+        let (tag, max_id) = (&self.tag, row.max_id);
+        let refuse = |kind, why: &str| Err(StoreError::new(kind, format!("segment {tag:?} {why}")));
+        if history.step > 0 && max_id < history.reserved_to {
+            let why = format!(
+                "has max_id {max_id}, below the {} reserved here",
+                history.reserved_to
+            );
+            return refuse(StoreErrorKind::SegmentRewound, &why);
+        }
+        if row.step <= 0 || max_id < 0 {
+            let why = format!(
+                "has step {} and max_id {max_id}: expected a step above 0 and a max_id of 0 or more",
+                row.step
+            );
+            return refuse(StoreErrorKind::BadSegment, &why);
+        }
+        let step = history.adapted_step(row.step as u64, at) as i64;
+        if max_id.checked_add(step).is_none() {
+            let why =
+                format!("is used up: max_id {max_id} plus a step of {step} overflows 63 bits");
+            return refuse(StoreErrorKind::BadSegment, &why);
+        }
+        Ok(step)
+    }
+}
+
+impl History {
+    fn adapted_step(&self, row_step: u64, at: Instant) -> u64 {
+        let step = match self.prefetched_at.map(|last| at - last) {
+            None => row_step,
+            Some(life) if life < SHORT_LIFE => self.step.saturating_mul(2),
+            Some(life) if life < LONG_LIFE => self.step,
+            Some(_) => self.step / 2,
+        };
+        step.clamp(row_step, row_step.max(LARGEST_ADAPTED_STEP))
+    }
+}
+
+impl Chore for Supplier {
+    /// Fetches one range into the reserve.
+    fn run(&self, backend: &mut dyn Backend, at: Instant) -> Result<Option<Duration>, StoreError> {
+        let history = match &*lock(&self.stock) {
+            Stock { ended: Some(_), .. } => return Ok(None),
+            stock => stock.history,
+        };
+        let row = backend.segments(Some(&self.tag))?.pop().ok_or_else(|| {
+            let message = format!("there is no segment {:?}; create it first", self.tag);
+            StoreError::new(StoreErrorKind::UnknownTag, message)
+        })?;
+        let step = self.next_step(&row, history, at)?;
+
+        // The statement checks the bounds again, since the row may have changed. An error leaves
+        // the outcome unknown, so it reserves nothing.
+        let sound = history.reserved_to..=i64::MAX - step;
+        let end = backend
+            .advance_segment(&self.tag, step, sound)?
+            .ok_or_else(|| {
+                StoreError::unavailable(format!("segment {:?} was edited during a fetch", self.tag))
+            })?;
+
+        let stock = &mut *lock(&self.stock);
+        stock.reserve = Some((end - step) as u64..end as u64);
+        stock.history = History {
+            step: step as u64,
+            reserved_to: end,
+            prefetched_at: (history.step > 0).then_some(at),
+        };
+        stock.trouble.succeeded();
+        Ok(None)
+    }
+
+    fn failed(&self, error: StoreError) -> Duration {
+        let stock = &mut *lock(&self.stock);
+        // Other clients may now be given the IDs in stock, so those are no good either.
+        if error.kind() == StoreErrorKind::SegmentRewound {
+            stock.ended = Some(IdError::new(IdErrorKind::SegmentRewound));
+        }
+        stock.trouble.failed(error, RETRY_PERIOD);
+        RETRY_PERIOD
+    }
+}

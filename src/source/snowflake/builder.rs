@@ -1,0 +1,225 @@
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Snowflake, Tenure};
+use crate::clock::Clock;
+use crate::error::{Error, IdError, InputError};
+use crate::id::Layout;
+use crate::source::Rollback;
+use crate::source::lease::{Leased, NodeChoice, Terms};
+use crate::source::registry::Registry;
+use crate::source::timekeeper::Timekeeper;
+use crate::store::{Store, check_name};
+
+const USUAL_HORIZON: Duration = Duration::from_secs(10);
+const HORIZONS: RangeInclusive<Duration> = Duration::from_millis(100)..=Duration::from_secs(3600);
+/// Added to the horizon, so that the usual wait outlasts a crashed predecessor's lease.
+const WAIT_MARGIN: Duration = Duration::from_secs(1);
+
+/// Settings for a [`Snowflake`], from [`Snowflake::builder`].
+///
+/// | to use | call |
+/// |---|---|
+/// | a node that you assign | [`node`](Self::node), or [`node_field`](Self::node_field) for each field |
+/// | any free node | [`lease`](Self::lease) |
+/// | a free node out of some | `lease`, with [`nodes`](Self::nodes) or some fields fixed |
+/// | your node, safe across crashes | `lease` and `node` |
+///
+/// # Examples
+///
+/// ```
+/// use ringflake::{Layout, Snowflake, Store};
+///
+/// let store = Store::open("memory:")?;
+/// let source = Snowflake::builder(Layout::TWITTER)
+///     .node_field("datacenter", 3)
+///     .lease(&store)
+///     .build()?;
+///
+/// let parts = Layout::TWITTER.decode(source.next_id()?)?;
+/// assert_eq!(parts.node_field("datacenter"), Some(3));
+/// # Ok::<(), ringflake::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct SnowflakeBuilder {
+    layout: Layout,
+    namespace: String,
+    node: Option<u64>,
+    fields: Vec<(String, u64)>,
+    range: Option<RangeInclusive<u64>>,
+    time: Timekeeper,
+    store: Option<Store>,
+    horizon: Option<Duration>,
+    lease_wait: Option<Duration>,
+}
+
+impl SnowflakeBuilder {
+    pub(super) fn new(layout: Layout) -> Self {
+        Self {
+            layout,
+            namespace: "default".to_owned(),
+            node: None,
+            fields: Vec::new(),
+            range: None,
+            time: Timekeeper::default(),
+            store: None,
+            horizon: None,
+            lease_wait: None,
+        }
+    }
+
+    /// Sets all node fields at once, read from high to low as one number.
+    pub fn node(mut self, node: u64) -> Self {
+        self.node = Some(node);
+        self
+    }
+
+    /// Sets one node field. Those that are not set must be leased.
+    pub fn node_field(mut self, name: &str, value: u64) -> Self {
+        self.fields.push((name.to_owned(), value));
+        self
+    }
+
+    /// Names the space within which IDs are unique. The default is `default`.
+    ///
+    /// Sources in different namespaces may share a node, and then make the same IDs.
+    pub fn namespace(mut self, name: &str) -> Self {
+        name.clone_into(&mut self.namespace);
+        self
+    }
+
+    /// Reads time from `clock` instead of the system's.
+    pub fn clock(mut self, clock: impl Clock) -> Self {
+        self.time.clock = Some(Arc::new(clock));
+        self
+    }
+
+    /// What to do when the clock steps back. The default is [`Rollback::Logical`].
+    pub fn rollback(mut self, policy: Rollback) -> Self {
+        self.time.rollback = policy;
+        self
+    }
+
+    /// When a tick runs out, goes on into later ticks, up to `lead` ahead of the clock, instead of
+    /// waiting.
+    ///
+    /// Without a lease, the first ID waits for `lead`, which a predecessor may have borrowed.
+    pub fn borrow_ahead(mut self, lead: Duration) -> Self {
+        self.time.lead = lead;
+        self
+    }
+
+    /// Leases the node from `store`, which makes IDs unique across crashes, machines and clocks.
+    pub fn lease(mut self, store: &Store) -> Self {
+        self.store = Some(store.clone());
+        self
+    }
+
+    /// Leases only from this range. It numbers the fields that [`node_field`](Self::node_field) has
+    /// not fixed.
+    pub fn nodes(mut self, range: RangeInclusive<u64>) -> Self {
+        self.range = Some(range);
+        self
+    }
+
+    /// How far ahead a lease reserves time, from 100 ms to an hour. The default is 10 s.
+    ///
+    /// IDs outlast an outage of two thirds of it, and after a crash the node is taken for all of it.
+    pub fn horizon(mut self, horizon: Duration) -> Self {
+        self.horizon = Some(horizon);
+        self
+    }
+
+    /// How long [`build`](Self::build) waits for a node to come free. The default is the horizon
+    /// and a second.
+    pub fn lease_wait(mut self, limit: Duration) -> Self {
+        self.lease_wait = Some(limit);
+        self
+    }
+
+    /// Builds the source. With a lease, this blocks until the store has granted one.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is refused, the layout's life has not begun or has ended, this process already
+    /// uses the node, or the store fails or has no node to give.
+    pub fn build(self) -> Result<Snowflake, Error> {
+        check_name("namespace", &self.namespace)?;
+        self.time.check_lead(self.layout.scale())?;
+        self.check_life()?;
+        let terms = Terms {
+            layout: self.layout,
+            choice: self.choice()?,
+            horizon: self.checked_horizon()?,
+            namespace: self.namespace.clone(),
+            time: self.time.clone(),
+            registry: Registry::of_process(),
+        };
+        let tenure = match self.store {
+            Some(store) => {
+                let wait = self.lease_wait.unwrap_or(terms.horizon + WAIT_MARGIN);
+                Tenure::Leased(Leased::acquire(store, terms, wait)?)
+            }
+            None => {
+                let node = self.assigned_node(&terms.choice)?;
+                let registration = terms.register(node)?;
+                Tenure::Assigned { node, registration }
+            }
+        };
+        Ok(Snowflake::new(self.layout, self.time, tenure))
+    }
+
+    fn check_life(&self) -> Result<(), Error> {
+        let (now, epoch, end) = (self.time.now(), self.layout.epoch(), self.layout.end());
+        if now < epoch {
+            let allowed = format_args!("a time no later than now, {now}");
+            return Err(InputError::new("epoch", epoch, allowed).into());
+        }
+        if now >= end {
+            return Err(IdError::layout_ended(end).into());
+        }
+        Ok(())
+    }
+
+    fn choice(&self) -> Result<NodeChoice, InputError> {
+        let range = match self.node {
+            Some(node) if !self.fields.is_empty() || self.range.is_some() => {
+                let allowed = "either `node`, or `node_field` and `nodes`";
+                return Err(InputError::new("node", node, allowed));
+            }
+            Some(node) => self.layout.check_node(node).map(|()| Some(node..=node))?,
+            None => self.range.clone(),
+        };
+        NodeChoice::new(&self.layout, &self.fields, range)
+    }
+
+    fn checked_horizon(&self) -> Result<Duration, InputError> {
+        match self.horizon.unwrap_or(USUAL_HORIZON) {
+            horizon if HORIZONS.contains(&horizon) => Ok(horizon),
+            other => Err(InputError::new(
+                "horizon",
+                format!("{other:?}"),
+                "100ms to an hour",
+            )),
+        }
+    }
+
+    fn assigned_node(&self, choice: &NodeChoice) -> Result<u64, InputError> {
+        let needs_lease = |name, value: &dyn std::fmt::Debug| {
+            InputError::new(name, format_args!("{value:?}"), "a `lease` to go with it")
+        };
+        match (&self.range, self.horizon, self.lease_wait) {
+            (Some(range), ..) => return Err(needs_lease("node range", range)),
+            (_, Some(horizon), _) => return Err(needs_lease("horizon", &horizon)),
+            (.., Some(wait)) => return Err(needs_lease("lease wait", &wait)),
+            _ => {}
+        }
+        choice.only().ok_or_else(|| {
+            let last = self.layout.node_count() - 1;
+            let allowed = format_args!("a node from 0 to {last}, every node field, or a lease");
+            InputError::new("node", "(not set)", allowed)
+        })
+    }
+}

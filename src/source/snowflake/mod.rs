@@ -1,0 +1,229 @@
+mod builder;
+mod state;
+
+use std::fmt;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+pub use builder::SnowflakeBuilder;
+use crossbeam_utils::CachePadded;
+use state::State;
+pub(super) use state::Tenure;
+
+use super::stamper::{Opening, Position};
+use super::timekeeper::Timekeeper;
+use super::{DROP_TIMEOUT, Demand, MakeRuns, Run, Shape, Source, SourceStats, sleep_until_ready};
+use crate::clock::Clock;
+use crate::error::{Error, IdError};
+use crate::fork::ProcessBound;
+use crate::id::{Layout, Tick, Timestamp};
+use crate::sync::lock;
+
+const RUNS_PER_TICK: u64 = 16;
+/// Its sequence field is full in every layout, so no ID can follow it.
+const SEALED: u64 = u64::MAX;
+
+/// Makes 64-bit IDs from a time, a node and a sequence number, directly or for a
+/// [`Pipeline`](crate::Pipeline).
+///
+/// Used directly it reads the clock for every ID, and its IDs strictly increase across all threads.
+///
+/// Without a [lease](SnowflakeBuilder::lease), it is up to you that no two processes share a node,
+/// and that the clock does not step back across a restart.
+///
+/// # Examples
+///
+/// ```
+/// use ringflake::{Layout, Snowflake};
+///
+/// let source = Snowflake::builder(Layout::TWITTER).node(8).build()?;
+/// let id = source.next_id()?;
+/// assert_eq!(Layout::TWITTER.decode(id)?.node(), 8);
+/// # Ok::<(), ringflake::Error>(())
+/// ```
+pub struct Snowflake {
+    layout: Box<Layout>,
+    time: Timekeeper,
+    shared: ProcessBound<Box<Shared>>,
+}
+
+struct Shared {
+    /// The last ID, which any thread may count on from within its tick, or `SEALED`. Whoever locks
+    /// the state to change it seals this first. Only the number matters, so it is `Relaxed`.
+    last_id: CachePadded<AtomicU64>,
+    state: Mutex<State>,
+}
+
+impl Snowflake {
+    /// Starts building a source. It needs a node or a lease: a guess would mean duplicates.
+    pub fn builder(layout: Layout) -> SnowflakeBuilder {
+        SnowflakeBuilder::new(layout)
+    }
+
+    pub(super) fn new(layout: Layout, time: Timekeeper, tenure: Tenure) -> Self {
+        let shared = Shared {
+            last_id: CachePadded::new(AtomicU64::new(SEALED)),
+            state: Mutex::new(State::new(&layout, &time, tenure)),
+        };
+        Self {
+            layout: Box::new(layout),
+            time,
+            shared: ProcessBound::new(Box::new(shared)),
+        }
+    }
+
+    /// Makes an ID with the present time, and sleeps if this tick is used up.
+    ///
+    /// # Errors
+    ///
+    /// If the [`Rollback`](crate::Rollback) policy refuses, the layout or the lease has run out, the
+    /// source was shut down, or this is a forked child.
+    #[inline]
+    pub fn next_id(&self) -> Result<u64, IdError> {
+        sleep_until_ready(|| self.try_next_id())
+    }
+
+    /// Like [`next_id`](Self::next_id), but never sleeps.
+    ///
+    /// # Errors
+    ///
+    /// Also [`NotReady`](crate::IdErrorKind::NotReady), which says
+    /// [when to retry](IdError::retry_after).
+    #[inline]
+    pub fn try_next_id(&self) -> Result<u64, IdError> {
+        let shared = self.shared.get()?;
+        let now = self.time.now();
+        let (time, sequence) = (self.layout.time_field(), self.layout.sequence_field());
+        let follower = |last: u64| {
+            let has_more = sequence.get(last) < sequence.max();
+            (has_more && self.layout.scale().is_within(time.get(last), now))
+                .then(|| last + self.stride())
+        };
+        match (shared.last_id).fetch_update(Ordering::Relaxed, Ordering::Relaxed, follower) {
+            Ok(last) => Ok(last + self.stride()),
+            Err(_) => self.open_tick(shared),
+        }
+    }
+
+    /// The layout of its IDs.
+    pub fn layout(&self) -> Layout {
+        *self.layout
+    }
+
+    /// Takes a snapshot.
+    pub fn stats(&self) -> SourceStats {
+        let stats = (self.shared.get()).map(|shared| lock(&shared.state).stats(&self.time));
+        stats.unwrap_or_default()
+    }
+
+    /// Fails all further calls with [`Closed`](crate::IdErrorKind::Closed), and frees the node. It
+    /// can be called again, and dropping does the same.
+    ///
+    /// # Errors
+    ///
+    /// If a lease could not be given back within `timeout`. It then expires by itself.
+    pub fn shutdown(&self, timeout: Duration) -> Result<(), Error> {
+        let shared = self.shared.get()?;
+        let mut state = lock(&shared.state);
+        self.seal(shared, &mut state);
+        let tenure = state.end();
+        drop(state);
+        match tenure {
+            Some(Tenure::Leased(leased)) => leased.release(timeout),
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn stride(&self) -> u64 {
+        1 << self.layout.sequence_field().shift()
+    }
+
+    #[cold]
+    fn open_tick(&self, shared: &Shared) -> Result<u64, IdError> {
+        let state = &mut *lock(&shared.state);
+        self.seal(shared, state);
+        let id = self.stamp(state, Demand::ONE_NOW, Opening::Rotating)?.first;
+        shared.last_id.store(id, Ordering::Relaxed);
+        state.is_sealed = false;
+        Ok(id)
+    }
+
+    /// Stops other threads from counting on, and tells the state how far they came.
+    fn seal(&self, shared: &Shared, state: &mut State) {
+        if !std::mem::replace(&mut state.is_sealed, true) {
+            let id = shared.last_id.swap(SEALED, Ordering::Relaxed);
+            state.stamper.skip_to(Position {
+                tick: self.layout.time_field().get(id) as Tick,
+                sequence: self.layout.sequence_field().get(id),
+            });
+        }
+    }
+
+    fn stamp(
+        &self,
+        state: &mut State,
+        demand: Demand,
+        opening: Opening,
+    ) -> Result<Run<u64>, IdError> {
+        let (node, first) = state.find(&self.time, demand, opening)?;
+        let node_bits = self.layout.node_bits(node);
+        Ok(Run {
+            first: (self.layout).id_of(first.tick as u64, node_bits, first.sequence),
+            len: state.stamper.take(first, demand.max_len),
+            stride: self.stride(),
+            time: Some(self.layout.scale().start_of(first.tick)),
+        })
+    }
+}
+
+impl Source for Snowflake {
+    type Id = u64;
+}
+
+impl MakeRuns<u64> for Snowflake {
+    fn shape(&self) -> Shape {
+        let scale = *self.layout.scale();
+        Shape::Timed {
+            scale,
+            usual_run_length: scale.ids_per_tick().div_ceil(RUNS_PER_TICK),
+            most_usual_capacity: u64::MAX,
+        }
+    }
+
+    fn poll(&self) -> Result<Option<Timestamp>, IdError> {
+        lock(&self.shared.get()?.state).poll(&self.time).map(Some)
+    }
+
+    fn next_run(&self, demand: Demand) -> Result<Run<u64>, IdError> {
+        let shared = self.shared.get()?;
+        let state = &mut *lock(&shared.state);
+        self.seal(shared, state);
+        self.stamp(state, demand, Opening::Zero)
+    }
+
+    fn source_stats(&self) -> SourceStats {
+        self.stats()
+    }
+
+    fn close(&self, timeout: Duration) -> Result<(), Error> {
+        self.shutdown(timeout)
+    }
+}
+
+impl Drop for Snowflake {
+    fn drop(&mut self) {
+        _ = self.shutdown(DROP_TIMEOUT);
+    }
+}
+
+impl fmt::Debug for Snowflake {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Snowflake")
+            .field("layout", &self.layout)
+            .field("node", &self.stats().node)
+            .field("time", &self.time)
+            .finish()
+    }
+}

@@ -1,0 +1,170 @@
+//! The rule that turns clock readings into ticks and sequence numbers that never repeat.
+
+use std::time::{Duration, Instant};
+
+use super::{Demand, Rollback};
+use crate::error::{IdError, IdErrorKind};
+use crate::id::{Tick, Timescale, Timestamp};
+
+/// How many different sequence numbers a quiet source starts its ticks with.
+const ROTATION: u64 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Position {
+    pub(super) tick: Tick,
+    pub(super) sequence: u64,
+}
+
+/// The sequence number that a new tick starts with.
+#[derive(Clone, Copy)]
+pub(super) enum Opening {
+    Zero,
+    /// 0 to 15 in turn, so that a quiet source's low bits are even. Zero after a tick that ran out.
+    Rotating,
+    /// The next number, as ObjectId's counter has it. Zero if that would leave under half a tick,
+    /// since the counter may not wrap within one.
+    Continuing,
+}
+
+pub(super) struct Stamper {
+    scale: Timescale,
+    rollback: Rollback,
+    /// How many ticks past the present one may be borrowed.
+    lead: Tick,
+    /// False while waiting out what a predecessor may have borrowed.
+    may_borrow: bool,
+    /// Everything up to here is used or forbidden. It never falls: uniqueness rests on this alone.
+    last: Position,
+    /// How far the logical clock is ahead of the real one.
+    offset: Tick,
+    behind_since: Option<Instant>,
+    rotation: u64,
+}
+
+impl Stamper {
+    pub(super) fn new(scale: Timescale, rollback: Rollback, lead: Tick, last: Position) -> Self {
+        Self {
+            scale,
+            rollback,
+            lead,
+            may_borrow: true,
+            last,
+            offset: 0,
+            behind_since: None,
+            rotation: 0,
+        }
+    }
+
+    pub(super) fn last(&self) -> Position {
+        self.last
+    }
+
+    /// Records that everything up to `position` was used elsewhere.
+    pub(super) fn skip_to(&mut self, position: Position) {
+        self.last = self.last.max(position);
+    }
+
+    pub(super) fn skip_through(&mut self, tick: Tick) {
+        let sequence = self.scale.ids_per_tick() - 1;
+        self.skip_to(Position { tick, sequence });
+    }
+
+    /// Gives up all that an earlier source on this node could have stamped by `now`.
+    pub(super) fn wait_out_predecessor(&mut self, now: Timestamp) {
+        self.skip_through(self.scale.tick_at(now) + self.lead);
+        self.may_borrow = false;
+    }
+
+    pub(super) fn drift(&self, now: Timestamp) -> Duration {
+        self.scale.start_of(self.last.tick).since(now)
+    }
+
+    /// Finds where the next run starts. Nothing is used until [`take`](Self::take).
+    pub(super) fn find(
+        &mut self,
+        now: Timestamp,
+        demand: Demand,
+        opening: Opening,
+    ) -> Result<Position, IdError> {
+        let present = self.scale.tick_at(now);
+        self.follow_clock(now, present, demand.backfill)?;
+
+        let Position { tick, sequence } = self.last;
+        let oldest = present - demand.backfill;
+        let has_more = sequence + 1 < self.scale.ids_per_tick();
+        let next = if tick >= oldest && has_more {
+            let sequence = sequence + 1;
+            Position { tick, sequence }
+        } else {
+            Position {
+                tick: oldest.max(tick + 1),
+                sequence: self.first_sequence(opening, has_more),
+            }
+        };
+        if !self.scale.holds(next.tick.max(present)) {
+            return Err(IdError::layout_ended(self.scale.end()));
+        }
+        let ahead = self.offset + if self.may_borrow { self.lead } else { 0 };
+        if next.tick > present + ahead {
+            let due = self.scale.start_of(next.tick - ahead);
+            return Err(IdError::retry_in(IdErrorKind::NotReady, due.since(now)));
+        }
+        Ok(next)
+    }
+
+    /// Uses up to `max_len` numbers from what [`find`](Self::find) returned, and says how many.
+    pub(super) fn take(&mut self, first: Position, max_len: u64) -> u64 {
+        let len = max_len.min(self.scale.ids_per_tick() - first.sequence);
+        if first.tick != self.last.tick {
+            self.rotation += 1;
+        }
+        self.may_borrow = true;
+        self.last = Position {
+            tick: first.tick,
+            sequence: first.sequence + len - 1,
+        };
+        len
+    }
+
+    fn first_sequence(&self, opening: Opening, last_tick_has_more: bool) -> u64 {
+        let (per_tick, next) = (self.scale.ids_per_tick(), self.last.sequence + 1);
+        match opening {
+            Opening::Rotating if last_tick_has_more => self.rotation % ROTATION.min(per_tick),
+            Opening::Continuing if next <= per_tick / 2 => next,
+            _ => 0,
+        }
+    }
+
+    /// Moves the logical clock, or applies the policy that forbids one.
+    fn follow_clock(
+        &mut self,
+        now: Timestamp,
+        present: Tick,
+        backfill: Tick,
+    ) -> Result<(), IdError> {
+        let shortfall = self.last.tick - (present + self.offset + self.lead);
+        if shortfall <= 0 {
+            // Ticks that would pass unused bring the logical clock back towards the real one.
+            let unused = present + self.offset - backfill - (self.last.tick + 1);
+            self.offset -= unused.clamp(0, self.offset);
+            self.behind_since = None;
+            return Ok(());
+        }
+        let behind = self.scale.start_of(self.last.tick - self.lead).since(now);
+        let patience = match self.rollback {
+            Rollback::Logical => {
+                self.offset += shortfall;
+                return Ok(());
+            }
+            Rollback::Refuse => Duration::ZERO,
+            Rollback::Wait(limit) => {
+                limit.saturating_sub(self.behind_since.get_or_insert_with(Instant::now).elapsed())
+            }
+        };
+        Err(if patience.is_zero() {
+            IdError::retry_in(IdErrorKind::ClockBehind, behind)
+        } else {
+            IdError::retry_in(IdErrorKind::NotReady, behind.min(patience))
+        })
+    }
+}

@@ -1,0 +1,38 @@
+use std::time::Duration;
+
+use crate::error::{Error, IdError, IdErrorKind, StoreError};
+
+/// A snapshot of a source. Counters never reset.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SourceStats {
+    /// How often the clock was seen to step back.
+    pub clock_steps_back: u64,
+    /// How often the clock was seen to gain more than a quarter of a second on real time.
+    pub clock_jumps_ahead: u64,
+    /// How far the newest ID's timestamp is ahead of the clock.
+    pub drift: Duration,
+    /// The node that IDs carry now.
+    pub node: Option<u64>,
+    /// With a lease, how long IDs would go on if the store went away now.
+    pub lease_left: Option<Duration>,
+    /// How often another holder took this source's node.
+    pub leases_lost: u64,
+    /// With segments, how many IDs are reserved and not yet drawn.
+    pub segment_ids_left: Option<u64>,
+    /// How many renewals and fetches failed.
+    pub store_failures: u64,
+    /// The latest trouble with the store, which may be over.
+    pub last_store_error: Option<StoreError>,
+}
+
+impl SourceStats {
+    /// The fullest account of why the source gave `error`.
+    pub(crate) fn explain(&self, error: IdError) -> Error {
+        use IdErrorKind::{LeaseLost, SegmentRewound, StoreUnavailable};
+        match (error.kind(), &self.last_store_error) {
+            (StoreUnavailable | LeaseLost | SegmentRewound, Some(cause)) => cause.clone().into(),
+            _ => error.into(),
+        }
+    }
+}

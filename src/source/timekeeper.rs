@@ -1,0 +1,66 @@
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Rollback;
+use super::registry::Timeline;
+use super::stamper::{Position, Stamper};
+use crate::clock::{Clock, SystemClock};
+use crate::error::InputError;
+use crate::id::{Tick, Timescale, Timestamp};
+
+const LONGEST_LEAD: Duration = Duration::from_secs(3600);
+
+/// A source's clock, and what it does when time is short or runs backwards.
+#[derive(Clone, Default)]
+pub(super) struct Timekeeper {
+    /// `None` is the system clock, which then costs no dynamic call.
+    pub(super) clock: Option<Arc<dyn Clock>>,
+    pub(super) rollback: Rollback,
+    pub(super) lead: Duration,
+}
+
+impl Timekeeper {
+    pub(super) fn timeline(&self) -> Timeline {
+        match self.clock {
+            None => Timeline::System,
+            Some(_) => Timeline::Private,
+        }
+    }
+
+    pub(super) fn check_lead(&self, scale: &Timescale) -> Result<(), InputError> {
+        if self.lead.is_zero() || (scale.tick..=LONGEST_LEAD).contains(&self.lead) {
+            return Ok(());
+        }
+        let allowed = format_args!("zero, or from one tick of {:?} to an hour", scale.tick);
+        Err(InputError::new("lead", format!("{:?}", self.lead), allowed))
+    }
+
+    pub(super) fn lead_ticks(&self, scale: &Timescale) -> Tick {
+        scale.ticks_in(self.lead)
+    }
+
+    pub(super) fn stamper(&self, scale: Timescale, last: Position) -> Stamper {
+        Stamper::new(scale, self.rollback, self.lead_ticks(&scale), last)
+    }
+}
+
+impl Clock for Timekeeper {
+    #[inline]
+    fn now(&self) -> Timestamp {
+        match &self.clock {
+            None => SystemClock.now(),
+            Some(clock) => clock.now(),
+        }
+    }
+}
+
+impl fmt::Debug for Timekeeper {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Time")
+            .field("custom_clock", &self.clock.is_some())
+            .field("rollback", &self.rollback)
+            .field("lead", &self.lead)
+            .finish()
+    }
+}

@@ -1,0 +1,156 @@
+//! What a store must be able to do. Each method is one atomic step, and durable when it returns.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use super::SegmentInfo;
+use crate::error::{StoreError, StoreErrorKind};
+use crate::id::{Layout, Timestamp};
+
+/// The meaning of the lease tables. A namespace that was written in a later one is refused.
+pub(super) const FORMAT: i64 = 1;
+
+/// The clock that leases expire by.
+#[derive(Clone, Copy)]
+pub(crate) enum StoreTime {
+    /// This machine's, which is no second opinion on a mark.
+    Local(Timestamp),
+    #[cfg_attr(
+        not(any(test, feature = "postgres", feature = "mysql")),
+        expect(dead_code)
+    )]
+    Server(Timestamp),
+}
+
+impl StoreTime {
+    pub(crate) fn now(self) -> Timestamp {
+        let (Self::Local(now) | Self::Server(now)) = self;
+        now
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct NamespaceRow {
+    pub(super) layout: String,
+    pub(super) format: i64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct LeaseRow {
+    pub(crate) namespace: String,
+    pub(crate) node: u64,
+    /// `None` once released.
+    pub(crate) token: Option<i64>,
+    pub(crate) holder: String,
+    /// No ID of this node has a time at or above the mark.
+    pub(crate) mark: Timestamp,
+    pub(crate) renewed: Timestamp,
+    pub(crate) expires: Timestamp,
+}
+
+impl LeaseRow {
+    pub(crate) fn is_held_at(&self, store_now: Timestamp) -> bool {
+        self.token.is_some() && store_now < self.expires
+    }
+}
+
+/// One holder's claim to one row.
+#[derive(Clone)]
+pub(crate) struct LeaseKey {
+    pub(crate) namespace: String,
+    pub(crate) node: u64,
+    pub(crate) token: i64,
+}
+
+/// The times that an acquisition or a renewal writes, exactly as a column will hold them.
+#[derive(Clone, Copy)]
+pub(crate) struct Extension {
+    pub(crate) mark: Timestamp,
+    pub(crate) renewed: Timestamp,
+    pub(crate) expires: Timestamp,
+}
+
+impl Extension {
+    pub(crate) fn new(mark: Timestamp, store_now: Timestamp, term: Duration) -> Self {
+        let stored = |time| from_column(to_column(time));
+        Self {
+            mark: stored(mark),
+            renewed: stored(store_now),
+            expires: stored(store_now.plus(term)),
+        }
+    }
+}
+
+/// Unix microseconds, saturating.
+pub(super) fn to_column(time: Timestamp) -> i64 {
+    time.unix_micros().try_into().unwrap_or(i64::MAX)
+}
+
+pub(super) fn from_column(micros: i64) -> Timestamp {
+    Timestamp::from_unix_micros(micros.try_into().unwrap_or(0))
+}
+
+/// An error means that the step may or may not have happened, or may happen yet.
+pub(crate) trait Backend {
+    fn time(&mut self) -> Result<StoreTime, StoreError>;
+
+    /// Records the namespace's layout if it has none, and fails if it has another.
+    fn bind_namespace(&mut self, namespace: &str, layout: &Layout) -> Result<(), StoreError>;
+
+    /// The rows of one namespace, or of all.
+    fn leases(&mut self, namespace: Option<&str>) -> Result<Vec<LeaseRow>, StoreError>;
+
+    /// Takes the row if its mark and its expiry are as `seen`, or if it is still missing.
+    fn acquire(
+        &mut self,
+        key: &LeaseKey,
+        holder: &str,
+        seen: Option<&LeaseRow>,
+        extension: Extension,
+    ) -> Result<bool, StoreError>;
+
+    /// If the token still holds the row, extends it. The mark never falls, since an earlier renewal
+    /// may land after a later one.
+    fn renew(&mut self, key: &LeaseKey, extension: Extension) -> Result<bool, StoreError>;
+
+    /// If the token still holds the row, clears it and sets the mark.
+    fn release(&mut self, key: &LeaseKey, mark: Timestamp) -> Result<(), StoreError>;
+
+    /// The row of one tag, or of all.
+    fn segments(&mut self, tag: Option<&str>) -> Result<Vec<SegmentInfo>, StoreError>;
+
+    /// Gives `false` if the tag exists.
+    fn create_segment(&mut self, row: &SegmentInfo) -> Result<bool, StoreError>;
+
+    /// Adds `step` to the tag's `max_id` if that is within `sound`, and returns the sum.
+    fn advance_segment(
+        &mut self,
+        tag: &str,
+        step: i64,
+        sound: RangeInclusive<i64>,
+    ) -> Result<Option<i64>, StoreError>;
+}
+
+impl NamespaceRow {
+    pub(super) fn new(layout: &Layout) -> Self {
+        Self {
+            layout: layout.to_string(),
+            format: FORMAT,
+        }
+    }
+
+    pub(super) fn check(&self, namespace: &str, layout: &Layout) -> Result<(), StoreError> {
+        let why = if self.format != FORMAT {
+            format!(
+                "is in format {}, and this ringflake knows {FORMAT}",
+                self.format
+            )
+        } else if self.layout != layout.to_string() {
+            format!("has the layout {}, not {layout}", self.layout)
+        } else {
+            return Ok(());
+        };
+        let message = format!("namespace {namespace:?} {why}");
+        Err(StoreError::new(StoreErrorKind::NamespaceMismatch, message))
+    }
+}

@@ -1,0 +1,70 @@
+use std::fmt;
+use std::time::Duration;
+
+use super::Store;
+use super::link::Link;
+use super::target::Target;
+use crate::error::{Error, InputError};
+use crate::thread::StartHook;
+
+const USUAL_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Settings for a [`Store`], from [`Store::builder`].
+#[must_use]
+pub struct StoreBuilder {
+    target: Result<Target, InputError>,
+    timeout: Duration,
+    on_thread_start: Option<StartHook>,
+}
+
+impl StoreBuilder {
+    pub(super) fn new(url: &str) -> Self {
+        Self {
+            target: Target::parse(url),
+            timeout: USUAL_TIMEOUT,
+            on_thread_start: None,
+        }
+    }
+
+    /// How long connecting, and each statement, may take: from a millisecond to an hour. The default
+    /// is 5 s.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = timeout;
+        self
+    }
+
+    /// Runs `hook` on the store's thread before it connects, to pin it, say.
+    pub fn on_thread_start(mut self, hook: impl FnOnce() + Send + 'static) -> Self {
+        self.on_thread_start = Some(Box::new(hook));
+        self
+    }
+
+    /// Starts the store's thread, and blocks until it has connected.
+    ///
+    /// # Errors
+    ///
+    /// If the URL or a setting is refused, or the database cannot be reached.
+    pub fn open(self) -> Result<Store, Error> {
+        let (target, timeout) = (self.target?, self.timeout);
+        if !(Duration::from_millis(1)..=Duration::from_secs(3600)).contains(&timeout) {
+            return Err(
+                InputError::new("timeout", format!("{timeout:?}"), "1ms to an hour").into(),
+            );
+        }
+        let name = target.to_string();
+        let link = Link::start(move || {
+            self.on_thread_start.into_iter().for_each(|hook| hook());
+            target.connect(timeout)
+        })?;
+        Ok(Store::new(name, link))
+    }
+}
+
+impl fmt::Debug for StoreBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("StoreBuilder")
+            .field("url", &self.target.as_ref().map(Target::to_string))
+            .field("timeout", &self.timeout)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,160 @@
+//! Durable reservations. One rule serves nodes and segments: record a range, then use it.
+
+mod backend;
+mod builder;
+mod link;
+mod memory;
+mod records;
+#[cfg(any(feature = "postgres", feature = "mysql"))]
+mod server;
+#[cfg(any(feature = "sqlite", feature = "postgres", feature = "mysql"))]
+mod sql;
+mod target;
+mod worker;
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+pub(crate) use backend::{Backend, Extension, LeaseKey, LeaseRow, StoreTime};
+pub use builder::StoreBuilder;
+#[cfg(test)]
+pub(crate) use memory::Memory;
+pub(crate) use records::check_name;
+pub use records::{NodeInfo, SegmentInfo, SegmentStart};
+pub(crate) use worker::Chore;
+
+use crate::error::{Error, StoreError, StoreErrorKind};
+use crate::fork::ProcessBound;
+use link::Link;
+use worker::Message;
+
+/// A database that [leases nodes](crate::SnowflakeBuilder::lease) and holds
+/// [segments](crate::Segments).
+///
+/// | URL | feature | |
+/// |---|---|---|
+/// | `memory:` | | private to this store and its clones, and lost with them |
+/// | `sqlite:PATH` | `sqlite` | for the processes of one machine |
+/// | `postgres://user:password@host:port/database` | `postgres` | also `postgresql://` |
+/// | `mysql://user:password@host:port/database` | `mysql` | also `mariadb://` |
+///
+/// A server's URL can end in `?sslmode=verify-full` for TLS, with `&sslrootcert=PATH` for a private
+/// authority, or in `?socket=PATH` for a Unix socket.
+///
+/// It is a cheap handle to one thread and one connection, which is made again when lost. Tables are
+/// created on first use. Its methods block, but are safe inside an async runtime.
+#[derive(Clone)]
+pub struct Store {
+    /// The URL, without its password.
+    name: Arc<str>,
+    link: Arc<ProcessBound<Link>>,
+}
+
+impl Store {
+    /// Opens the store at `url` with default settings, and blocks until it has connected.
+    ///
+    /// # Errors
+    ///
+    /// If the URL is refused, or the database cannot be reached.
+    pub fn open(url: &str) -> Result<Self, Error> {
+        Self::builder(url).open()
+    }
+
+    /// Starts opening the store at `url`.
+    pub fn builder(url: &str) -> StoreBuilder {
+        StoreBuilder::new(url)
+    }
+
+    fn new(name: String, link: Link) -> Self {
+        Self {
+            name: name.into(),
+            link: Arc::new(ProcessBound::new(link)),
+        }
+    }
+
+    /// Adds a segment, from which clients reserve at least `step` IDs at a time.
+    ///
+    /// # Errors
+    ///
+    /// [`TagExists`](StoreErrorKind::TagExists), which leaves that row as it was. Also if an argument
+    /// does not fit Leaf's table, or the store fails.
+    pub fn create_segment(&self, tag: &str, step: u32, start: SegmentStart) -> Result<(), Error> {
+        let row = SegmentInfo::first(tag, step, start)?;
+        self.call(move |backend| {
+            if backend.segments(Some(&row.tag))?.is_empty() && backend.create_segment(&row)? {
+                return Ok(());
+            }
+            let message = format!("the segment {:?} exists already", row.tag);
+            Err(StoreError::new(StoreErrorKind::TagExists, message).into())
+        })
+    }
+
+    /// Lists the segments, by tag.
+    ///
+    /// # Errors
+    ///
+    /// If the store fails.
+    pub fn segments(&self) -> Result<Vec<SegmentInfo>, Error> {
+        let mut rows = self.call(|backend| Ok(backend.segments(None)?))?;
+        rows.sort_by(|a, b| a.tag.cmp(&b.tag));
+        Ok(rows)
+    }
+
+    /// Lists every node that was ever leased, by namespace and number.
+    ///
+    /// # Errors
+    ///
+    /// If the store fails.
+    pub fn nodes(&self) -> Result<Vec<NodeInfo>, Error> {
+        let (mut rows, now) =
+            self.call(|backend| Ok((backend.leases(None)?, backend.time()?.now())))?;
+        rows.sort_by(|a, b| (&a.namespace, a.node).cmp(&(&b.namespace, b.node)));
+        let describe = |row: LeaseRow| NodeInfo {
+            held_until: row.is_held_at(now).then_some(row.expires),
+            namespace: row.namespace,
+            node: row.node,
+            holder: row.holder,
+            mark: row.mark,
+        };
+        Ok(rows.into_iter().map(describe).collect())
+    }
+
+    /// Runs `action` on the store's thread. The statements' own timeouts bound the wait.
+    pub(crate) fn call<R: Send + 'static>(
+        &self,
+        action: impl FnOnce(&mut dyn Backend) -> Result<R, Error> + Send + 'static,
+    ) -> Result<R, Error> {
+        self.call_within(Duration::MAX, action)
+    }
+
+    pub(crate) fn call_within<R: Send + 'static>(
+        &self,
+        timeout: Duration,
+        action: impl FnOnce(&mut dyn Backend) -> Result<R, Error> + Send + 'static,
+    ) -> Result<R, Error> {
+        self.link.get()?.call(timeout, action)
+    }
+
+    /// Has `chore` run after `delay`, and then as it asks, for as long as it lives.
+    pub(crate) fn schedule(&self, chore: &Arc<impl Chore>, delay: Duration) {
+        if let Ok(link) = self.link.get() {
+            link.send(Message::Schedule(
+                Arc::downgrade(chore) as _,
+                Instant::now() + delay,
+            ));
+        }
+    }
+
+    /// A store with no thread, for tests that run the chores themselves.
+    #[cfg(test)]
+    pub(crate) fn unattended() -> Self {
+        Self::new("unattended:".to_owned(), Link::unattended())
+    }
+}
+
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Store").field(&self.name).finish()
+    }
+}

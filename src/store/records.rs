@@ -1,0 +1,88 @@
+//! What a store shows of its tables.
+
+use crate::clock::{Clock, SystemClock};
+use crate::error::InputError;
+use crate::id::Timestamp;
+
+/// The width of the name columns, which is Leaf's.
+const LONGEST_NAME: usize = 128;
+
+/// A node that is or was leased, from [`Store::nodes`](super::Store::nodes).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NodeInfo {
+    /// Its namespace.
+    pub namespace: String,
+    /// Its number.
+    pub node: u64,
+    /// The host and process that hold it, or held it last.
+    pub holder: String,
+    /// When its lease expires, or `None` if the node is free.
+    pub held_until: Option<Timestamp>,
+    /// No ID of this node has this time or a later one. Its next holder starts here.
+    pub mark: Timestamp,
+}
+
+/// A row of `leaf_alloc`, from [`Store::segments`](super::Store::segments).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SegmentInfo {
+    /// Its `biz_tag`.
+    pub tag: String,
+    /// The first ID that no one has reserved.
+    pub max_id: i64,
+    /// The least that a client reserves at a time.
+    pub step: i64,
+}
+
+/// The first ID of a new segment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SegmentStart {
+    /// This one. Leaf starts at 1.
+    At(u64),
+    /// Unix milliseconds times 2<sup>20</sup>. If the table is lost, the tag made anew then starts
+    /// above the old IDs, as long as they were reserved at under a billion a second on average.
+    FromClock,
+}
+
+impl SegmentInfo {
+    pub(super) fn first(tag: &str, step: u32, start: SegmentStart) -> Result<Self, InputError> {
+        check_name("tag", tag)?;
+        if !matches!(i32::try_from(step), Ok(1..)) {
+            return Err(InputError::new(
+                "step",
+                step,
+                format_args!("1 to {}", i32::MAX),
+            ));
+        }
+        let start = match start {
+            SegmentStart::At(start) => start,
+            SegmentStart::FromClock => SystemClock.now().unix_millis().saturating_mul(1 << 20),
+        };
+        let (step, highest) = (i64::from(step), i64::MAX - i64::from(step));
+        match i64::try_from(start) {
+            Ok(max_id) if max_id <= highest => Ok(Self {
+                tag: tag.to_owned(),
+                max_id,
+                step,
+            }),
+            _ => Err(InputError::new(
+                "start",
+                start,
+                format_args!("0 to {highest}"),
+            )),
+        }
+    }
+}
+
+/// Admits the names that every database keeps whole and apart. MySQL ignores trailing spaces, and
+/// PostgreSQL refuses NUL.
+pub(crate) fn check_name(what: &str, name: &str) -> Result<(), InputError> {
+    let fits = (1..=LONGEST_NAME).contains(&name.chars().count());
+    if fits && name.trim() == name && !name.contains(char::is_control) {
+        return Ok(());
+    }
+    let allowed = "1 to 128 characters, with no control character and no space at either end";
+    Err(InputError::new(what, format_args!("{name:?}"), allowed))
+}
