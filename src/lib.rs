@@ -48,6 +48,8 @@
 pub mod clock;
 pub mod ring;
 
+#[cfg(feature = "capi")]
+mod capi;
 mod error;
 mod fork;
 mod id;

@@ -1,0 +1,85 @@
+//! Turns C's arguments into Rust's values.
+
+use std::ffi::{CStr, c_char};
+use std::mem::MaybeUninit;
+use std::time::Duration;
+
+use super::failure::Failure;
+
+/// A `T *` to write to. What it points at may be uninitialised.
+pub(super) type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;
+
+/// A `T **` that receives a new handle.
+pub(super) type OutHandle<'a, T> = Out<'a, Option<Box<T>>>;
+
+pub(super) fn required<T>(name: &str, pointer: Option<T>) -> Result<T, Failure> {
+    pointer.ok_or_else(|| Failure::null(name))
+}
+
+/// Gives the caller the handle that `make` makes, or null if it fails.
+pub(super) fn hand_over<T>(
+    name: &str,
+    out: OutHandle<T>,
+    make: impl FnOnce() -> Result<T, Failure>,
+) -> Result<(), Failure> {
+    let handle = required(name, out)?.write(None);
+    *handle = Some(Box::new(make()?));
+    Ok(())
+}
+
+/// A `const char *` from the caller. Rust never makes one that is not null, so each is null or a C
+/// string that outlives the call.
+#[repr(transparent)]
+pub(super) struct Text(*const c_char);
+
+impl Text {
+    pub(super) fn is_set(&self) -> bool {
+        !self.0.is_null()
+    }
+
+    pub(super) fn optional(&self, name: &str) -> Result<Option<&str>, Failure> {
+        self.is_set().then(|| self.required(name)).transpose()
+    }
+
+    pub(super) fn required(&self, name: &str) -> Result<&str, Failure> {
+        if !self.is_set() {
+            return Err(Failure::null(name));
+        }
+        // SAFETY: it is not null, so by the type's invariant it is a live C string.
+        let text = unsafe { CStr::from_ptr(self.0) };
+        // The text itself stays out of the message, since a URL can hold a password.
+        text.to_str().map_err(|cause| {
+            let place = format_args!("at byte {}", cause.valid_up_to());
+            Failure::invalid(name, place, "UTF-8")
+        })
+    }
+}
+
+/// A `uint64_t` of microseconds.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub(super) struct Micros(pub(super) u64);
+
+impl Micros {
+    /// For an option, where zero asks for the default.
+    pub(super) fn unless_zero(self) -> Option<Duration> {
+        (self.0 != 0).then(|| self.into())
+    }
+}
+
+impl From<Micros> for Duration {
+    fn from(micros: Micros) -> Self {
+        Self::from_micros(micros.0)
+    }
+}
+
+/// Saturates.
+impl From<Duration> for Micros {
+    fn from(duration: Duration) -> Self {
+        Self(duration.as_micros().try_into().unwrap_or(u64::MAX))
+    }
+}
+
+pub(super) fn core_number(core: u64) -> Result<usize, Failure> {
+    usize::try_from(core).map_err(|_| Failure::invalid("core", core, "a CPU's number"))
+}

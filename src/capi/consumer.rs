@@ -1,0 +1,152 @@
+//! `ringflake_consumer`, and the takes.
+
+use std::ptr::NonNull;
+use std::slice;
+
+use crossbeam_utils::CachePadded;
+
+use super::arguments::{Micros, Out, OutHandle, core_number, hand_over, required};
+use super::failure::{explained, free, quiet};
+use super::status::Status;
+use super::wait::WaitCode;
+use crate::{Consumer, FillError, IdError, Pipeline, pin_current_thread};
+
+/// Padded, because every take writes to it and consumers are often allocated back to back.
+type Handle = CachePadded<Consumer>;
+
+#[unsafe(no_mangle)]
+extern "C" fn ringflake_consumer_new(
+    pipeline: Option<&Pipeline>,
+    wait: WaitCode,
+    consumer: OutHandle<Handle>,
+) -> Status {
+    explained(|| {
+        hand_over("consumer", consumer, || {
+            let mut consumer = required("pipeline", pipeline)?.consumer();
+            if let Some(strategy) = wait.strategy("wait")? {
+                consumer.set_wait_strategy(strategy);
+            }
+            Ok(Handle::new(consumer))
+        })
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ringflake_consumer_free(consumer: Option<Box<Handle>>) {
+    free(consumer);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ringflake_pin_current_thread(core: u64) -> Status {
+    explained(|| Ok(pin_current_thread(core_number(core)?)?))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ringflake_next_id(consumer: Option<&mut Handle>, id: Out<u64>) -> Status {
+    take_one(consumer, id, Consumer::next_id)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ringflake_try_next_id(consumer: Option<&mut Handle>, id: Out<u64>) -> Status {
+    take_one(consumer, id, Consumer::try_next_id)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ringflake_next_id_timeout(
+    consumer: Option<&mut Handle>,
+    timeout: Micros,
+    id: Out<u64>,
+) -> Status {
+    take_one(consumer, id, |consumer| {
+        consumer.next_id_timeout(timeout.into())
+    })
+}
+
+#[inline]
+fn take_one(
+    consumer: Option<&mut Handle>,
+    id: Out<u64>,
+    take: impl FnOnce(&mut Consumer) -> Result<u64, IdError>,
+) -> Status {
+    let (Some(consumer), Some(id)) = (consumer, id) else {
+        return Status::NULL_POINTER;
+    };
+    quiet(|| match take(consumer) {
+        Ok(taken) => {
+            id.write(taken);
+            Status::OK
+        }
+        Err(error) => error.into(),
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ringflake_fill(
+    consumer: Option<&mut Handle>,
+    ids: Array,
+    count: usize,
+    written: Out<usize>,
+) -> Status {
+    take_many(consumer, ids, count, written, Consumer::fill)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ringflake_try_fill(
+    consumer: Option<&mut Handle>,
+    ids: Array,
+    count: usize,
+    written: Out<usize>,
+) -> Status {
+    take_many(consumer, ids, count, written, Consumer::try_fill)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ringflake_fill_timeout(
+    consumer: Option<&mut Handle>,
+    timeout: Micros,
+    ids: Array,
+    count: usize,
+    written: Out<usize>,
+) -> Status {
+    take_many(consumer, ids, count, written, |consumer, ids| {
+        consumer.fill_timeout(ids, timeout.into())
+    })
+}
+
+/// A `uint64_t *` from the caller. Rust never makes one, so each is null or has room for the count
+/// that came with it.
+#[repr(transparent)]
+struct Array(Option<NonNull<u64>>);
+
+fn take_many(
+    consumer: Option<&mut Handle>,
+    ids: Array,
+    count: usize,
+    written: Out<usize>,
+    fill: impl FnOnce(&mut Consumer, &mut [u64]) -> Result<(), FillError>,
+) -> Status {
+    const LONGEST_ARRAY: usize = isize::MAX as usize / size_of::<u64>();
+
+    let (Some(consumer), Some(written)) = (consumer, written.map(|out| out.write(0))) else {
+        return Status::NULL_POINTER;
+    };
+    let ids = match (ids.0, count) {
+        (_, 0) => return Status::OK,
+        (None, _) => return Status::NULL_POINTER,
+        // SAFETY: the caller lends `count` elements for this call, and a fill only writes to them.
+        (Some(first), ..=LONGEST_ARRAY) => unsafe {
+            slice::from_raw_parts_mut(first.as_ptr(), count)
+        },
+        _ => return Status::INVALID_ARGUMENT,
+    };
+    quiet(|| match fill(consumer, ids) {
+        Ok(()) => {
+            *written = count;
+            Status::OK
+        }
+        Err(stopped) => {
+            *written = stopped.written();
+            stopped.error().into()
+        }
+    })
+}

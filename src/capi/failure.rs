@@ -1,0 +1,103 @@
+//! How a failure or a panic becomes a status, and a message for the calling thread.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::ffi::{CString, c_char};
+use std::fmt::Display;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::status::Status;
+use crate::Error;
+
+thread_local! {
+    static LAST_ERROR: RefCell<CString> = RefCell::default();
+}
+
+pub(super) struct Failure {
+    status: Status,
+    message: String,
+}
+
+impl Failure {
+    pub(super) fn null(name: &str) -> Self {
+        Self {
+            status: Status::NULL_POINTER,
+            message: format!("{name} is a null pointer"),
+        }
+    }
+
+    /// Worded as the library words a refused setting.
+    pub(super) fn invalid(name: &str, value: impl Display, allowed: impl Display) -> Self {
+        Self {
+            status: Status::INVALID_ARGUMENT,
+            message: format!("invalid {name} {value}: expected {allowed}"),
+        }
+    }
+
+    fn panicked(payload: &(dyn Any + Send)) -> Self {
+        let text = payload.downcast_ref::<&str>().copied();
+        let text = text.or_else(|| payload.downcast_ref::<String>().map(String::as_str));
+        Self {
+            status: Status::PANICKED,
+            message: format!("ringflake panicked: {}", text.unwrap_or("no message")),
+        }
+    }
+
+    fn record(self) -> Status {
+        let message = CString::new(self.message.replace('\0', "\\0")).unwrap_or_default();
+        // A call from an exit handler finds the thread-local gone.
+        _ = LAST_ERROR.try_with(|last| last.replace(message));
+        self.status
+    }
+}
+
+impl<E: Into<Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        let error = error.into();
+        Self {
+            status: Status::from(&error),
+            message: error.to_string(),
+        }
+    }
+}
+
+/// Runs the body of a call that may allocate, and keeps the cause of its failure.
+pub(super) fn explained(body: impl FnOnce() -> Result<(), Failure>) -> Status {
+    match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => Status::OK,
+        Ok(Err(failure)) => failure.record(),
+        Err(payload) => Failure::panicked(&*payload).record(),
+    }
+}
+
+/// Runs the body of a take or a free. It keeps no message, since even touching a thread-local can
+/// allocate.
+#[inline]
+pub(super) fn quiet(body: impl FnOnce() -> Status) -> Status {
+    catch_unwind(AssertUnwindSafe(body)).unwrap_or(Status::PANICKED)
+}
+
+pub(super) fn free<T>(handle: Option<Box<T>>) {
+    quiet(|| {
+        drop(handle);
+        Status::OK
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ringflake_last_error() -> *const c_char {
+    let last = LAST_ERROR.try_with(|last| last.borrow().as_ptr());
+    last.unwrap_or(c"".as_ptr())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_status() {
+        assert_eq!(quiet(|| panic!("in a take")), Status::PANICKED);
+        assert_eq!(explained(|| panic!("a NUL: {}", '\0')), Status::PANICKED);
+        LAST_ERROR.with_borrow(|last| assert_eq!(&**last, c"ringflake panicked: a NUL: \\0"));
+    }
+}

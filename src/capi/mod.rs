@@ -1,0 +1,18 @@
+//! The C interface, built on the public API alone. `ringflake.h` declares and documents it.
+//!
+//! Pointers arrive as `Option<&T>`, `Option<&mut T>` and `Option<Box<T>>`, which have the layout of
+//! C's, so a null check cannot be forgotten. Only text, arrays and structs of varying size stay raw.
+
+#![expect(unsafe_code, reason = "this is a foreign interface")]
+
+mod arguments;
+mod consumer;
+mod decode;
+mod failure;
+mod growable;
+mod options;
+mod pipeline;
+mod stats;
+mod status;
+mod store;
+mod wait;

@@ -1,0 +1,121 @@
+//! Status codes.
+
+use std::ffi::{CStr, c_char};
+
+use crate::{Error, IdError, IdErrorKind, StoreErrorKind};
+
+/// `ringflake_status`. The positive ones are transient.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub(super) struct Status(i32);
+
+macro_rules! statuses {
+    ($($name:ident = $code:literal, $message:literal;)*) => {
+        impl Status {
+            $(pub(super) const $name: Self = Self($code);)*
+
+            #[cfg(test)]
+            const NAMES: &[(&str, i32)] = &[$((stringify!($name), $code)),*];
+
+            fn message(self) -> &'static CStr {
+                match self {
+                    $(Self::$name => $message,)*
+                    _ => c"unknown status",
+                }
+            }
+        }
+    };
+}
+
+statuses! {
+    OK = 0, c"success";
+    NOT_READY = 1, c"no ID is ready yet; try again";
+    TIMED_OUT = 2, c"timed out; try again";
+    CLOCK_BEHIND = 3, c"the clock is behind the last ID's timestamp; try again";
+    STORE_UNAVAILABLE = 4, c"the store is unavailable; try again";
+    NO_FREE_NODE = 5, c"others hold all the nodes that were asked for; try again";
+    NULL_POINTER = -1, c"an argument is a null pointer";
+    INVALID_ARGUMENT = -2, c"an argument or a setting was refused";
+    NODE_IN_USE = -3, c"this process already makes IDs with that node";
+    TAG_EXISTS = -4, c"the segment exists already";
+    STORE_REFUSED = -5, c"the store refused the request";
+    LAYOUT_ENDED = -6, c"the layout ran out of time";
+    LEASE_LOST = -7, c"the node's lease was lost to another holder";
+    SEGMENT_REWOUND = -8, c"the store's max_id fell below IDs already handed out";
+    CLOSED = -9, c"the pipeline was shut down";
+    FORKED = -10, c"the handle was inherited across a fork";
+    SYSTEM_REFUSED = -11, c"the operating system refused a resource";
+    PANICKED = -12, c"ringflake panicked";
+}
+
+impl From<IdError> for Status {
+    fn from(error: IdError) -> Self {
+        match error.kind() {
+            IdErrorKind::NotReady => Self::NOT_READY,
+            IdErrorKind::TimedOut => Self::TIMED_OUT,
+            IdErrorKind::ClockBehind => Self::CLOCK_BEHIND,
+            IdErrorKind::StoreUnavailable => Self::STORE_UNAVAILABLE,
+            IdErrorKind::LayoutEnded => Self::LAYOUT_ENDED,
+            IdErrorKind::LeaseLost => Self::LEASE_LOST,
+            IdErrorKind::SegmentRewound => Self::SEGMENT_REWOUND,
+            IdErrorKind::Closed => Self::CLOSED,
+            IdErrorKind::ProducerPanicked => Self::PANICKED,
+            IdErrorKind::Forked => Self::FORKED,
+        }
+    }
+}
+
+impl From<StoreErrorKind> for Status {
+    fn from(kind: StoreErrorKind) -> Self {
+        match kind {
+            StoreErrorKind::Unavailable => Self::STORE_UNAVAILABLE,
+            StoreErrorKind::NodeHeld | StoreErrorKind::NoFreeNode => Self::NO_FREE_NODE,
+            StoreErrorKind::LeaseLost => Self::LEASE_LOST,
+            StoreErrorKind::TagExists => Self::TAG_EXISTS,
+            StoreErrorKind::SegmentRewound => Self::SEGMENT_REWOUND,
+            StoreErrorKind::NamespaceMismatch
+            | StoreErrorKind::ClockAhead
+            | StoreErrorKind::UnknownTag
+            | StoreErrorKind::BadSegment => Self::STORE_REFUSED,
+        }
+    }
+}
+
+impl From<&Error> for Status {
+    fn from(error: &Error) -> Self {
+        match error {
+            Error::Input(_) => Self::INVALID_ARGUMENT,
+            Error::Id(error) => (*error).into(),
+            Error::Store(error) => error.kind().into(),
+            Error::NodeInUse { .. } => Self::NODE_IN_USE,
+            Error::System(_) => Self::SYSTEM_REFUSED,
+            Error::Panicked(_) => Self::PANICKED,
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ringflake_status_message(status: Status) -> *const c_char {
+    status.message().as_ptr()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ringflake_status_is_transient(status: Status) -> bool {
+    status.0 > 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_header_gives_each_status_its_code() {
+        let declared: Vec<(&str, i32)> = (include_str!("ringflake.h").lines())
+            .filter_map(|line| line.trim().strip_prefix("RINGFLAKE_")?.split_once(" = "))
+            .filter(|(name, _)| !name.starts_with("WAIT_"))
+            .map(|(name, rest)| (name, rest.split([',', ' ']).next().unwrap()))
+            .map(|(name, code)| (name, code.parse().unwrap()))
+            .collect();
+        assert_eq!(declared, Status::NAMES);
+    }
+}
