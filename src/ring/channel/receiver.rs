@@ -111,6 +111,11 @@ impl<T> Receiver<T> {
         self.len() == 0
     }
 
+    /// Whether the channel has no room.
+    pub fn is_full(&self) -> bool {
+        self.len() == self.capacity()
+    }
+
     /// How many values the channel can hold.
     pub fn capacity(&self) -> usize {
         self.worker.group().ring.capacity()
