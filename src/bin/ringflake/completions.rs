@@ -1,0 +1,30 @@
+use clap::{Args, CommandFactory};
+use clap_complete::Shell;
+
+use crate::failure::Failure;
+use crate::{Command, terminal};
+
+/// Print a completion script for a shell
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  source <(ringflake completions bash)
+  ringflake completions fish > ~/.config/fish/completions/ringflake.fish")]
+pub struct Completions {
+    /// The shell to write it for
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn run(self) -> Result<(), Failure> {
+        // Not straight to stdout, where the generator would panic on a closed pipe.
+        let mut script = Vec::new();
+        clap_complete::generate(
+            self.shell,
+            &mut Command::command(),
+            "ringflake",
+            &mut script,
+        );
+        terminal::print(String::from_utf8_lossy(&script))
+    }
+}

@@ -1,0 +1,39 @@
+//! An ID as it stands in a list that someone saved or pasted.
+
+/// Pairs only, since a lone quote may mean that the line was cut short.
+const WRAPPERS: [(&str, &str); 8] = [
+    ("\"", "\""),
+    ("'", "'"),
+    ("`", "`"),
+    ("“", "”"),
+    ("‘", "’"),
+    // Two ways to make a spreadsheet keep every digit.
+    ("=\"", "\""),
+    ("'", ""),
+    // From MongoDB's shell.
+    ("ObjectId(", ")"),
+];
+
+/// Strips the space, quotes and trailing separators around an ID.
+pub fn bare(line: &str) -> &str {
+    let mut text = line.trim_end_matches(|last| is_blank(last) || matches!(last, ',' | ';'));
+    loop {
+        text = text.trim_matches(is_blank);
+        let unwrap = |(open, close): &(&str, &str)| text.strip_prefix(open)?.strip_suffix(close);
+        match WRAPPERS.iter().find_map(unwrap) {
+            Some(inner) => text = inner,
+            None => return text,
+        }
+    }
+}
+
+/// A byte-order mark can start any line of files that were joined.
+fn is_blank(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}')
+}
+
+/// Whether this is a number such as `1.54182E+18`, with a decimal point or a decimal comma.
+pub fn is_scientific(text: &str) -> bool {
+    let is_number = text.replace(',', ".").parse::<f64>().is_ok();
+    is_number && text.contains(['e', 'E']) && text.contains(['.', ',', '+'])
+}

@@ -1,0 +1,95 @@
+mod supply;
+mod watch;
+mod writer;
+
+use clap::Args;
+use ringflake::{ObjectIds, Pipeline, Segments, Snowflake};
+
+use crate::failure::Failure;
+use crate::options::{Format, LayoutOptions, StoreOption};
+use supply::Supply;
+
+/// Print new IDs, one a line
+#[derive(Args)]
+#[command(after_help = "\
+Each run leases a node from the store, so runs that share a store never collide.
+
+Examples:
+  ringflake generate -n 1000 --format base62
+  ringflake generate --layout discord --store sqlite:ids.db
+  ringflake generate --store none --node 7")]
+pub struct Generate {
+    /// How many IDs to print
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 1)]
+    count: u64,
+
+    /// How to write them [default: dec]
+    #[arg(long)]
+    format: Option<Format>,
+
+    #[command(flatten)]
+    layout: LayoutOptions,
+
+    /// Use this node instead of any free one; with `--store none`, without leasing it
+    #[arg(long, value_name = "N")]
+    node: Option<u64>,
+
+    #[command(flatten)]
+    store: StoreOption,
+
+    /// Lease within this namespace [default: `default`, or one per layout in the state folder]
+    #[arg(long, value_name = "NAME")]
+    namespace: Option<String>,
+
+    /// Print plain integers from this segment of the store
+    #[arg(long, value_name = "TAG", conflicts_with_all = SNOWFLAKE_ONLY)]
+    segment: Option<String>,
+
+    /// Print MongoDB ObjectIds, which use no store
+    #[arg(long, conflicts_with = "segment", conflicts_with_all = SNOWFLAKE_ONLY)]
+    object_id: bool,
+}
+
+const SNOWFLAKE_ONLY: [&str; 5] = ["layout", "epoch", "tick", "node", "namespace"];
+
+impl Generate {
+    pub fn run(self) -> Result<(), Failure> {
+        let supply = self.supply()?;
+        let outcome = watch::run_to_end(&supply, self.count);
+        supply.close();
+        outcome
+    }
+
+    fn supply(&self) -> Result<Supply, Failure> {
+        let format = self.format.unwrap_or_default();
+        if self.object_id {
+            Format::check_for_object_ids(self.format)?;
+            Ok(Supply::ObjectIds(ObjectIds::builder().build()?.into()))
+        } else if let Some(tag) = &self.segment {
+            let segments = Segments::open(&self.store.open()?, tag)?;
+            Ok(Supply::Segment(segments.into(), format))
+        } else {
+            let pipeline = Pipeline::builder(self.snowflake()?).start()?;
+            Ok(Supply::Snowflakes(pipeline.into(), format))
+        }
+    }
+
+    fn snowflake(&self) -> Result<Snowflake, Failure> {
+        let layout = self.layout.resolve()?;
+        let mut builder = Snowflake::builder(layout);
+        if let Some(node) = self.node {
+            builder = builder.node(node);
+        }
+        let namespace = self.namespace.clone();
+        if let Some(name) = namespace.or_else(|| self.store.implicit_namespace(layout)) {
+            builder = builder.namespace(&name);
+        }
+        if !self.store.is_declined() {
+            builder = builder.lease(&self.store.open()?);
+        } else if self.node.is_none() {
+            let message = "--store none needs a --node that no other process uses";
+            return Err(Failure::usage(message));
+        }
+        Ok(builder.build()?)
+    }
+}

@@ -1,0 +1,65 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use ringflake::{Error, IdError, ObjectIds, Pipeline, Segments};
+
+use super::writer::Writer;
+use crate::failure::Failure;
+use crate::options::Format;
+use crate::terminal;
+
+const RELEASE_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// Where IDs come from, and how they are written. Clones share the source.
+#[derive(Clone)]
+pub enum Supply {
+    /// A pipeline makes up for the ticks that pass during a slow write.
+    Snowflakes(Arc<Pipeline>, Format),
+    /// Used directly, since a pipeline would reserve ranges that a short run never prints.
+    Segment(Arc<Segments>, Format),
+    ObjectIds(Arc<ObjectIds>),
+}
+
+impl Supply {
+    pub fn write_to(&self, writer: &Writer) -> Result<(), Failure> {
+        match self {
+            Self::Snowflakes(pipeline, format) => {
+                let mut ids = pipeline.consumer();
+                writer.write_lines(|text| {
+                    let id = ids.next_id().map_err(|e| explain(e, ids.last_error()))?;
+                    text.extend_from_slice(format.encode(id).as_bytes());
+                    Ok(())
+                })
+            }
+            Self::Segment(ids, format) => writer.write_lines(|text| {
+                let id = ids.next_id();
+                let id =
+                    id.map_err(|e| explain(e, ids.stats().last_store_error.map(Error::from)))?;
+                text.extend_from_slice(format.encode(id).as_bytes());
+                Ok(())
+            }),
+            Self::ObjectIds(ids) => writer.write_lines(|text| {
+                let id = ids.next_id().map_err(Error::from)?;
+                text.extend_from_slice(id.to_string().as_bytes());
+                Ok(())
+            }),
+        }
+    }
+
+    /// Frees the lease, even while a blocked writer holds a clone. The IDs are good either way.
+    pub fn close(&self) {
+        if let Self::Snowflakes(pipeline, _) = self
+            && let Err(cause) = pipeline.shutdown(RELEASE_TIMEOUT)
+        {
+            terminal::warning(format_args!("the lease is left to expire: {cause}"));
+        }
+    }
+}
+
+#[cold]
+fn explain(error: IdError, cause: Option<Error>) -> Failure {
+    Failure::Runtime(match cause {
+        None | Some(Error::Id(_)) => error.to_string(),
+        Some(cause) => format!("{error}: {cause}"),
+    })
+}

@@ -1,0 +1,54 @@
+use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use crate::failure::Failure;
+
+/// Linux writes this much to a pipe whole or not at all. So neither a signal nor a parallel run on
+/// the same pipe leaves part of a line, which would read as another ID.
+const ATOMIC_WRITE: usize = 4096;
+/// An ObjectId and its newline.
+const LONGEST_LINE: usize = 25;
+const LINES_PER_WRITE: u64 = (ATOMIC_WRITE / LONGEST_LINE) as u64;
+
+/// Writes a number of lines to stdout, while another thread may watch or stop it.
+pub struct Writer {
+    count: u64,
+    written: AtomicU64,
+    is_stopped: AtomicBool,
+}
+
+impl Writer {
+    pub fn new(count: u64) -> Self {
+        Self {
+            count,
+            written: AtomicU64::new(0),
+            is_stopped: AtomicBool::new(false),
+        }
+    }
+
+    pub fn written(&self) -> u64 {
+        self.written.load(Ordering::Relaxed)
+    }
+
+    pub fn stop(&self) {
+        self.is_stopped.store(true, Ordering::Relaxed);
+    }
+
+    /// If `append_id` fails, the IDs before it are still written.
+    pub fn write_lines(
+        &self,
+        mut append_id: impl FnMut(&mut Vec<u8>) -> Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        let mut stdout = io::stdout().lock();
+        let mut text = Vec::with_capacity(ATOMIC_WRITE);
+        while self.written() < self.count && !self.is_stopped.load(Ordering::Relaxed) {
+            let lines = LINES_PER_WRITE.min(self.count - self.written());
+            text.clear();
+            let made = (0..lines).try_for_each(|_| append_id(&mut text).map(|()| text.push(b'\n')));
+            stdout.write_all(&text).map_err(Failure::output)?;
+            made?;
+            self.written.fetch_add(lines, Ordering::Relaxed);
+        }
+        stdout.flush().map_err(Failure::output)
+    }
+}

@@ -1,0 +1,64 @@
+//! The `ringflake` command. Its manual is `docs/cli.md`.
+
+mod completions;
+mod decode;
+mod failure;
+mod generate;
+mod layout;
+mod nodes;
+mod options;
+mod range;
+mod segment;
+mod table;
+mod terminal;
+
+use std::env;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use failure::Failure;
+
+/// Make and decode unique IDs: Snowflake IDs, Leaf segments and MongoDB ObjectIds
+#[derive(Parser)]
+#[command(name = "ringflake", version, max_term_width = 100)]
+#[command(after_help = "\
+Examples:
+  ringflake generate -n 1000 > ids.txt
+  ringflake decode 1541815603606036480
+  ringflake layout discord")]
+enum Command {
+    Generate(generate::Generate),
+    Decode(decode::Decode),
+    Layout(layout::Describe),
+    Range(range::Range),
+    Nodes(nodes::Nodes),
+    Segment(segment::Segment),
+    Completions(completions::Completions),
+}
+
+fn main() -> ExitCode {
+    let command = Command::try_parse().unwrap_or_else(|error| without_urls(error).exit());
+    let outcome = match command {
+        Command::Generate(command) => command.run(),
+        Command::Decode(command) => command.run(),
+        Command::Layout(command) => command.run(),
+        Command::Range(command) => command.run(),
+        Command::Nodes(command) => command.run(),
+        Command::Segment(command) => command.run(),
+        Command::Completions(command) => command.run(),
+    };
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+/// Clap quotes an argument that it refuses, and a misplaced store URL may hold a password. So this
+/// provokes the same error again, with every URL cut after its scheme.
+fn without_urls(error: clap::Error) -> clap::Error {
+    let cut = |argument: OsString| match argument.to_string_lossy().split_once("://") {
+        Some((scheme, _)) => format!("{scheme}://...").into(),
+        None => argument,
+    };
+    let repeated = Command::try_parse_from(env::args_os().map(cut));
+    repeated.err().unwrap_or(error)
+}

@@ -1,0 +1,30 @@
+use clap::Args;
+
+use crate::failure::Failure;
+use crate::options::StoreOption;
+use crate::table::Table;
+use crate::terminal;
+
+/// List the nodes that are or were leased from a store
+#[derive(Args)]
+#[command(after_help = "No ID of a node has the time in MARK or a later one.")]
+pub struct Nodes {
+    #[command(flatten)]
+    store: StoreOption,
+}
+
+impl Nodes {
+    pub fn run(self) -> Result<(), Failure> {
+        let header = ["NAMESPACE", "NODE", "STATE", "EXPIRES", "MARK", "HOLDER"];
+        let mut table = Table::with_header(header);
+        for info in self.store.open()?.nodes()? {
+            let (state, expires, holder) = match info.held_until {
+                Some(until) => ("held", until.to_string(), info.holder.as_str()),
+                None => ("free", "-".to_owned(), "-"),
+            };
+            let (namespace, node, mark) = (&info.namespace, info.node, info.mark);
+            table.push([namespace, &node, &state, &expires, &mark, &holder]);
+        }
+        terminal::print(table)
+    }
+}

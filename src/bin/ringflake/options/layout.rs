@@ -1,0 +1,52 @@
+use std::ffi::OsStr;
+use std::time::Duration;
+
+use clap::builder::{PossibleValue, TypedValueParser};
+use clap::{Arg, Args, Command};
+use ringflake::{InputError, Layout, Timestamp};
+
+use super::time::{parse_tick, parse_time};
+
+#[derive(Args)]
+pub struct LayoutOptions {
+    /// A preset, or fields from high to low such as time:41,node:10,sequence:12
+    #[arg(long, default_value = "twitter", value_parser = LayoutParser)]
+    layout: Layout,
+
+    /// Replace the layout's epoch: a date, RFC 3339 or Unix milliseconds
+    #[arg(long, value_name = "TIME", value_parser = parse_time)]
+    epoch: Option<Timestamp>,
+
+    /// Replace the layout's tick, with a duration such as 10ms or 1s
+    #[arg(long, value_name = "DURATION", value_parser = parse_tick)]
+    tick: Option<Duration>,
+}
+
+impl LayoutOptions {
+    pub fn resolve(&self) -> Result<Layout, InputError> {
+        let layout = self.layout;
+        let layout = layout.with_epoch(self.epoch.unwrap_or(layout.epoch()))?;
+        layout.with_tick(self.tick.unwrap_or(layout.tick()))
+    }
+}
+
+/// Takes any layout, and offers the presets to help and to completions.
+#[derive(Clone)]
+struct LayoutParser;
+
+impl TypedValueParser for LayoutParser {
+    type Value = Layout;
+
+    fn parse_ref(
+        &self,
+        command: &Command,
+        arg: Option<&Arg>,
+        value: &OsStr,
+    ) -> Result<Layout, clap::Error> {
+        (|text: &str| text.parse::<Layout>()).parse_ref(command, arg, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(Layout::presets().map(|(name, _)| name.into())))
+    }
+}

@@ -1,0 +1,71 @@
+use std::fs;
+
+use clap::Args;
+use etcetera::BaseStrategy;
+use ringflake::{Layout, Store};
+
+use crate::failure::Failure;
+
+/// Has no `Debug`, because the URL may hold a password.
+#[derive(Args)]
+pub struct StoreOption {
+    /// sqlite:PATH, postgres://... or mysql://... [default: SQLite in your state folder]
+    #[arg(long, value_name = "URL", env = "RINGFLAKE_STORE")]
+    #[arg(hide_env_values = true)]
+    store: Option<String>,
+}
+
+impl StoreOption {
+    /// Whether the user asked for `--store none`.
+    pub fn is_declined(&self) -> bool {
+        self.store.as_deref() == Some("none")
+    }
+
+    pub fn open(&self) -> Result<Store, Failure> {
+        let refuse = |message| Err(Failure::usage(message));
+        match self.store.as_deref() {
+            None => Ok(Store::open(&state_folder_url()?)?),
+            // Most likely an unset shell variable, and a fallback would not keep machines apart.
+            Some("") => refuse("--store or RINGFLAKE_STORE is empty; give a URL, or leave it out"),
+            Some(_) if self.is_declined() => refuse("this needs a store, and the store is `none`"),
+            Some(url) if url.eq_ignore_ascii_case("memory:") => {
+                refuse("a store in memory cannot keep runs apart; use sqlite:PATH")
+            }
+            Some(url) => Ok(Store::open(url)?),
+        }
+    }
+
+    /// The namespace to use in place of the library's default.
+    ///
+    /// A namespace takes only one layout, so the state folder has one for each. A named store may be
+    /// shared with applications, and only their namespace keeps the command's IDs apart from theirs.
+    pub fn implicit_namespace(&self, layout: Layout) -> Option<String> {
+        self.store.is_none().then(|| {
+            match Layout::presets().find(|&(_, preset)| preset == layout) {
+                Some((name, _)) => name.to_owned(),
+                None => format!("custom-{:016x}", fnv1a(&layout.to_string())),
+            }
+        })
+    }
+}
+
+/// A layout's text can be too long for a namespace, and std's hash may change between releases.
+fn fnv1a(text: &str) -> u64 {
+    text.bytes().fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
+}
+
+fn state_folder_url() -> Result<String, Failure> {
+    let unusable = |cause: String| {
+        let cause = format_args!("{cause}; name a store with --store");
+        Failure::could_not("use the state folder", cause)
+    };
+    let base = etcetera::choose_base_strategy().map_err(|cause| unusable(cause.to_string()))?;
+    let state = base.state_dir().unwrap_or_else(|| base.data_dir());
+    let folder = state.join("ringflake");
+    let file = folder.join("store.sqlite");
+    let path = (file.to_str()).ok_or_else(|| unusable(format!("{folder:?} is not UTF-8")))?;
+    fs::create_dir_all(&folder).map_err(|cause| unusable(format!("{folder:?}: {cause}")))?;
+    Ok(format!("sqlite://{path}"))
+}
