@@ -52,7 +52,7 @@ impl<I: Id> Held<I> {
 struct Supply<I> {
     tap: Tap<I>,
     report: Arc<Report>,
-    has_entered: bool,
+    last_serial: Option<u64>,
     entrance: u64,
 }
 
@@ -63,10 +63,11 @@ impl<I: Id> Supply<I> {
     fn next_run(&mut self, unused: u64, patience: &mut Patience) -> Result<Held<I>, IdError> {
         let mut lot = self.tap.take(patience)?;
         let mut skipped = 0;
-        if unused > 0 || !self.has_entered {
+        if !(self.last_serial).is_some_and(|serial| self.tap.board.admits(serial)) {
             self.tap.board.discarded.add(unused);
             (lot, skipped) = self.enter(lot);
         }
+        self.last_serial = Some(lot.serial);
         Ok(Held {
             next: lot.first.plus(skipped * lot.stride),
             end: lot.first.plus(lot.len * lot.stride),
@@ -77,8 +78,9 @@ impl<I: Id> Supply<I> {
 
     /// Finds the next entrance. It may lie some short runs further on, but is not waited for.
     fn enter(&mut self, mut lot: Lot<I>) -> (Lot<I>, u64) {
-        let mut skipped = self.entrance % ENTRANCES;
-        (self.has_entered, self.entrance) = (true, skipped + 1);
+        let ids_before = lot.serial.wrapping_mul(lot.len);
+        let mut skipped = self.entrance.wrapping_sub(ids_before) % ENTRANCES;
+        self.entrance += 1;
         while skipped >= lot.len {
             match self.tap.try_take() {
                 Ok(next) => (skipped, lot) = (skipped - lot.len, next),
@@ -100,7 +102,7 @@ impl<I: Id> Consumer<I> {
             Box::new(Supply {
                 tap: feed.tap(Waiter::backing_off_to_block()),
                 report: Arc::clone(report),
-                has_entered: false,
+                last_serial: None,
                 entrance: board.consumers_made.add(1),
             })
         });

@@ -1,0 +1,141 @@
+//! A forked child never repeats its parent's IDs, and never hangs on what it inherited.
+
+#![cfg(unix)]
+#![allow(unsafe_code)]
+
+#[path = "support/sources.rs"]
+mod sources;
+mod support;
+
+use std::io::{Read, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
+use ringflake::IdErrorKind::Forked;
+use ringflake::{Layout, ObjectId, ObjectIds, Pipeline, SegmentStart, Segments, Store};
+use sources::*;
+use support::within_a_minute;
+
+/// Runs `body` in a child, on its copy of `inherited`, and returns what it says.
+fn in_child<T>(inherited: T, body: impl FnOnce(T) -> String) -> (T, String) {
+    let (mut reader, mut writer) = std::io::pipe().unwrap();
+    // SAFETY: the child uses the allocator, which the C library keeps sound across a fork, and the
+    // code under test. It never returns, and the alarm ends it if it hangs.
+    unsafe {
+        let child = libc::fork();
+        assert!(child >= 0);
+        if child == 0 {
+            libc::alarm(30);
+            let said = catch_unwind(AssertUnwindSafe(|| {
+                writer.write_all(body(inherited).as_bytes())
+            }));
+            libc::_exit(i32::from(!matches!(said, Ok(Ok(())))));
+        }
+        drop(writer);
+        let (mut said, mut status) = (String::new(), 0);
+        reader.read_to_string(&mut said).unwrap();
+        assert_eq!(
+            (libc::waitpid(child, &mut status, 0), status),
+            (child, 0),
+            "the child failed"
+        );
+        (inherited, said)
+    }
+}
+
+#[test]
+fn an_inherited_pipeline_and_consumer_fail_and_drop() {
+    within_a_minute(|| {
+        let pipeline = Pipeline::builder(apart(Layout::TWITTER).node(1).build().unwrap())
+            .start()
+            .unwrap();
+        let mut ids = pipeline.consumer();
+        let before = ids.next_id().unwrap();
+        let ((_pipeline, mut ids), _) = in_child((pipeline, ids), |(pipeline, mut ids)| {
+            assert_eq!(ids.next_id().unwrap_err().kind(), Forked);
+            assert_eq!(ids.fill(&mut [0; 2]).unwrap_err().written(), 0);
+            assert_eq!(pipeline.consumer().next_id().unwrap_err().kind(), Forked);
+            assert_eq!(pipeline.wait_until_full(HOUR).unwrap_err().kind(), Forked);
+            assert_refused(pipeline.shutdown(HOUR), &["fork"]);
+            format!("{pipeline:?} {ids:?}")
+        });
+        assert!(ids.next_id().unwrap() > before);
+    });
+}
+
+#[test]
+fn an_inherited_snowflake_fails_and_its_node_stays_the_parents() {
+    within_a_minute(|| {
+        let builder = apart(Layout::TWITTER).node(1);
+        let source = builder.clone().build().unwrap();
+        let before = source.next_id().unwrap();
+        let (source, _) = in_child(source, |source| {
+            assert_eq!(source.next_id().unwrap_err().kind(), Forked);
+            drop(source);
+            assert_refused(builder.clone().build(), &["live source"]);
+            builder
+                .clone()
+                .node(2)
+                .build()
+                .unwrap()
+                .next_id()
+                .unwrap()
+                .to_string()
+        });
+        assert!(source.next_id().unwrap() > before);
+    });
+}
+
+#[test]
+fn a_child_leaves_the_parents_lease_and_segments_alone() {
+    within_a_minute(|| {
+        let store = Store::open("memory:").unwrap();
+        store
+            .create_segment("tag", 100, SegmentStart::At(1))
+            .unwrap();
+        let leased = apart(Layout::TWITTER).lease(&store).build().unwrap();
+        let segments = Segments::open(&store, "tag").unwrap();
+        let ((store, leased, segments), _) =
+            in_child((store, leased, segments), |(store, leased, segments)| {
+                assert_eq!(leased.next_id().unwrap_err().kind(), Forked);
+                assert_eq!(segments.next_id().unwrap_err().kind(), Forked);
+                assert_refused(store.nodes(), &["fork"]);
+                String::new()
+            });
+        assert!(store.nodes().unwrap()[0].held_until.is_some() && leased.next_id().is_ok());
+        assert_eq!(segments.next_id(), Ok(1));
+    });
+}
+
+#[test]
+fn object_ids_reseed_even_if_another_thread_was_taking_one() {
+    within_a_minute(|| {
+        let (source, done) = (
+            ObjectIds::builder().build().unwrap(),
+            AtomicBool::new(false),
+        );
+        let process = |id: ObjectId| id.to_bytes()[4..9].to_vec();
+        let mut seen = vec![process(source.next_id().unwrap())];
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                while !done.load(Ordering::Relaxed) {
+                    source.next_id().unwrap();
+                }
+            });
+            for _ in 0..20 {
+                let (_, said) = in_child(&source, |source| {
+                    let own = source.next_id().unwrap();
+                    let (_, grandchild) =
+                        in_child(source, |source| source.next_id().unwrap().to_string());
+                    format!("{own} {grandchild}")
+                });
+                seen.extend(said.split(' ').map(|id| process(id.parse().unwrap())));
+            }
+            done.store(true, Ordering::Relaxed);
+        });
+        assert_eq!(process(source.next_id().unwrap()), seen[0]);
+        seen.sort();
+        assert_increasing(&seen);
+    });
+}

@@ -1,0 +1,12 @@
+//! Layouts, text forms and the direct sources.
+
+mod clocks;
+mod layouts;
+mod object_ids;
+mod properties;
+mod snowflake;
+#[path = "../support/sources.rs"]
+mod sources;
+#[path = "../support/mod.rs"]
+mod support;
+mod text;

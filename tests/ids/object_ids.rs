@@ -1,0 +1,147 @@
+use std::time::Duration;
+
+use ringflake::IdErrorKind::{ClockBehind, LayoutEnded, NotReady};
+use ringflake::clock::ManualClock;
+use ringflake::{ObjectId, ObjectIds, Pipeline, Rollback, Timestamp};
+
+use crate::sources::*;
+use crate::support::within_a_minute;
+
+const SECOND: Duration = Duration::from_secs(1);
+
+fn counter(id: ObjectId) -> u32 {
+    let [.., a, b, c] = id.to_bytes();
+    u32::from_be_bytes([0, a, b, c])
+}
+
+#[test]
+fn published_times_decode() {
+    for (text, time) in [
+        ("507c7f79bcf86cd7994f6c0e", "2012-10-15T21:26:17.000Z"),
+        ("7FFFFFFF0000000000000000", "2038-01-19T03:14:07.000Z"),
+        ("800000000000000000000000", "2038-01-19T03:14:08.000Z"),
+        ("FFFFFFFF0000000000000000", "2106-02-07T06:28:15.000Z"),
+    ] {
+        assert_eq!(text.parse::<ObjectId>().unwrap().time().to_string(), time);
+    }
+    for bad in [
+        "",
+        "507c7f79bcf86cd7994f6c0",
+        "507c7f79bcf86cd7994f6c0e0",
+        "507c7f79bcf86cd7994f6c0g",
+    ] {
+        assert!(bad.parse::<ObjectId>().is_err(), "{bad}");
+    }
+}
+
+#[test]
+fn bytes_text_time_and_order_agree_with_bson() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut pair = || {
+        let bytes = [(); 12].map(|()| random.u8(..));
+        (
+            ObjectId::from_bytes(bytes),
+            bson::oid::ObjectId::from_bytes(bytes),
+        )
+    };
+    for _ in 0..1000 {
+        let ((ours, theirs), (our_other, their_other)) = (pair(), pair());
+        assert_eq!(
+            (ours.to_bytes(), ours.to_string()),
+            (theirs.bytes(), theirs.to_hex())
+        );
+        assert_eq!(theirs.to_hex().parse(), Ok(ours));
+        assert_eq!(
+            ours.time().unix_millis() as i64,
+            theirs.timestamp().timestamp_millis()
+        );
+        assert_eq!(ours.cmp(&our_other), theirs.cmp(&their_other));
+    }
+}
+
+#[test]
+fn the_counter_adds_one_across_seconds_and_sources_differ() {
+    let clock = ManualClock::new(START);
+    let [source, other] =
+        [(); 2].map(|()| ObjectIds::builder().clock(clock.clone()).build().unwrap());
+    let first = source.try_next_id().unwrap();
+    clock.advance(SECOND);
+    let second = source.try_next_id().unwrap();
+
+    let as_bson = bson::oid::ObjectId::from_bytes(second.to_bytes());
+    assert_eq!(
+        as_bson.timestamp().timestamp_millis() as u64,
+        START.unix_millis() + 1000
+    );
+    assert_eq!(counter(second), counter(first) + 1);
+    assert_eq!(first.to_bytes()[4..9], second.to_bytes()[4..9]);
+    assert_ne!(
+        first.to_bytes()[4..9],
+        other.try_next_id().unwrap().to_bytes()[4..9]
+    );
+}
+
+#[test]
+fn the_counter_never_wraps_within_a_second() {
+    within_a_minute(|| {
+        let clock = ManualClock::new(START);
+        let source = ObjectIds::builder().clock(clock.clone()).build().unwrap();
+        let pipeline = Pipeline::builder(source).start().unwrap();
+        let (mut ids, mut last) = (pipeline.consumer(), ObjectId::from_bytes([0; 12]));
+        let mut batch = vec![last; 4096];
+        while counter(last) < 0xff_ffff {
+            let len = batch.len().min(0xff_ffff - counter(last) as usize);
+            ids.fill(&mut batch[..len]).unwrap();
+            assert!(last < batch[0] && batch[0] <= batch[len - 1]);
+            last = batch[len - 1];
+        }
+        assert_eq!(
+            (last.time(), ids.try_next_id().unwrap_err().kind()),
+            (START, NotReady)
+        );
+        clock.advance(SECOND);
+        let next = ids.next_id().unwrap();
+        assert_eq!(
+            (next.time().unix(), counter(next)),
+            (START.unix() + SECOND, 0)
+        );
+    });
+}
+
+#[test]
+fn clock_policies_and_the_end_of_time_apply() {
+    let clock = ManualClock::new(START);
+    let builder = ObjectIds::builder().clock(clock.clone());
+    let logical = builder.clone().build().unwrap();
+    let refusing = builder.rollback(Rollback::Refuse).build().unwrap();
+    let before = logical.try_next_id().unwrap();
+
+    clock.rewind(HOUR);
+    assert!(logical.try_next_id().unwrap() > before);
+    assert_eq!(
+        (logical.stats().clock_steps_back, logical.stats().drift),
+        (1, HOUR)
+    );
+    assert_eq!(refusing.try_next_id().unwrap_err().kind(), ClockBehind);
+
+    clock.set(Timestamp::from_unix(Duration::from_secs(1 << 32)));
+    assert_eq!(logical.try_next_id().unwrap_err().kind(), LayoutEnded);
+}
+
+#[test]
+fn the_older_form_has_the_pid_and_one_source_at_a_time() {
+    let clock = ManualClock::new(START);
+    let builder = ObjectIds::builder().clock(clock.clone()).host_and_pid();
+    let source = builder.clone().build().unwrap();
+    assert_refused(builder.clone().build(), &["host and pid", "live source"]);
+    assert_eq!(source.try_next_id().unwrap_err().kind(), NotReady);
+
+    clock.advance(SECOND);
+    let id = source.try_next_id().unwrap();
+    assert_eq!(
+        id.to_bytes()[7..9],
+        (std::process::id() as u16).to_be_bytes()
+    );
+    drop(source);
+    assert!(builder.build().is_ok());
+}

@@ -1,0 +1,83 @@
+use std::time::Duration;
+
+use ringflake::{Layout, Pipeline, PipelineBuilder, SegmentStart, Segments, Snowflake, Store};
+
+use crate::TWITTER;
+use crate::sources::*;
+use crate::support::within_a_minute;
+
+fn with(layout: Layout) -> PipelineBuilder<Snowflake> {
+    Pipeline::builder(manual(layout, |builder| builder).0)
+}
+
+fn with_segments() -> PipelineBuilder<Segments> {
+    let store = Store::open("memory:").unwrap();
+    store
+        .create_segment("tag", 1 << 20, SegmentStart::At(1))
+        .unwrap();
+    Pipeline::builder(Segments::open(&store, "tag").unwrap())
+}
+
+#[test]
+fn the_default_capacity_follows_from_the_source() {
+    within_a_minute(|| {
+        let capacity =
+            |builder: PipelineBuilder<Snowflake>| builder.start().unwrap().stats().capacity;
+        assert_eq!(capacity(with(TWITTER)), 131_072);
+        assert_eq!(capacity(with(TWITTER).max_age(1600 * MILLI)), 16 * 131_072);
+        assert_eq!(capacity(with(TWITTER).max_age(Duration::MAX)), 1 << 24);
+        assert_eq!(capacity(with(TWITTER).capacity(1)), 1);
+        assert_eq!(capacity(with(Layout::SONYFLAKE)), 512);
+        assert_eq!(
+            capacity(with("time:32,sequence:13,tick=1s".parse().unwrap())),
+            8192
+        );
+        assert_eq!(with_segments().start().unwrap().stats().capacity, 1 << 20);
+    });
+}
+
+#[test]
+fn bad_settings_name_themselves_their_value_and_what_is_allowed() {
+    for capacity in [0, 1000, 1 << 19, 1 << 63, u64::MAX] {
+        let words = [
+            &format!("capacity {capacity}"),
+            "power of two from 1 to 262144",
+            "max_age of 100ms",
+        ];
+        assert_refused(with(TWITTER).capacity(capacity).start(), &words);
+    }
+    assert_refused(
+        with(TWITTER)
+            .max_age(Duration::MAX)
+            .capacity(1 << 40)
+            .start(),
+        &["capacity", "runs of 256"],
+    );
+    assert_refused(
+        with(TWITTER).run_length(256).capacity(128).start(),
+        &["capacity 128", "from 256"],
+    );
+    for length in [0, 3, 8192] {
+        let words = [&format!("run length {length}"), "1 to 4096"];
+        assert_refused(with(TWITTER).run_length(length).start(), &words);
+    }
+    assert_refused(
+        with(TWITTER).max_age(Duration::ZERO).start(),
+        &["max_age 0ns", "at least 2ms"],
+    );
+    assert_refused(
+        with(Layout::SONYFLAKE).max_age(15 * MILLI).start(),
+        &["max_age 15ms", "at least 20ms"],
+    );
+    assert_refused(with(TWITTER).producer_core(1024).start(), &["core 1024"]);
+
+    assert_refused(
+        with_segments().max_age(HOUR).start(),
+        &["max_age", "no timestamp"],
+    );
+    assert_refused(
+        with_segments().capacity(1 << 62).start(),
+        &["capacity", "power of two"],
+    );
+    assert_refused(with_segments().run_length(0).start(), &["run length 0"]);
+}

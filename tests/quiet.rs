@@ -1,0 +1,193 @@
+//! A take does no allocation, system call or clock read, and touches no fresh page.
+
+#![allow(unsafe_code)]
+
+#[path = "support/heap.rs"]
+mod heap;
+#[path = "support/sources.rs"]
+mod sources;
+mod support;
+
+use std::hint::black_box;
+use std::time::Duration;
+
+use ringflake::clock::ManualClock;
+use ringflake::ring::wait::BusySpin;
+use ringflake::{Consumer, Layout, Pipeline, TextFormat};
+use sources::{HOUR, MILLI, manual};
+use support::within_a_minute;
+
+/// A full ring on a clock that stands still, and a consumer that holds a stale run.
+fn full() -> (Pipeline, Consumer, ManualClock) {
+    let (source, clock) = manual(Layout::TWITTER, |builder| builder);
+    let pipeline = Pipeline::builder(source).start().unwrap();
+    let mut ids = pipeline.consumer();
+    ids.set_wait_strategy(BusySpin);
+    ids.next_id().unwrap();
+    clock.advance(HOUR);
+    sources::until(|| pipeline.stats().generated >= 4096 + 131_072);
+    pipeline.wait_until_full(Duration::MAX).unwrap();
+    (pipeline, ids, clock)
+}
+
+/// Takes `rounds` times 100 IDs, in every way.
+fn take(ids: &mut Consumer, rounds: usize) {
+    let mut batch = [0; 32];
+    for _ in 0..rounds {
+        black_box(
+            [
+                ids.next_id(),
+                ids.next_id(),
+                ids.try_next_id(),
+                ids.next_id_timeout(HOUR),
+            ]
+            .map(Result::unwrap),
+        );
+        ids.fill(&mut batch).unwrap();
+        ids.try_fill(&mut batch).unwrap();
+        ids.fill_timeout(&mut batch, HOUR).unwrap();
+    }
+}
+
+/// Empties the ring, and goes on asking.
+fn exhaust(ids: &mut Consumer) {
+    while ids.try_next_id().is_ok() {}
+    (0..1000).for_each(|_| _ = black_box(ids.try_next_id()));
+}
+
+#[test]
+fn taking_and_text_forms_allocate_nothing() {
+    within_a_minute(|| {
+        let (_pipeline, mut ids, _clock) = full();
+        let before = heap::calls_on_this_thread();
+        take(&mut ids, 1000);
+        exhaust(&mut ids);
+        ids.next_id_timeout(MILLI).unwrap_err();
+        for format in [
+            TextFormat::Decimal,
+            TextFormat::Hex,
+            TextFormat::Base32,
+            TextFormat::Base62,
+        ] {
+            assert_eq!(format.parse(&format.encode(black_box(7))), Ok(7));
+        }
+        assert_eq!(heap::calls_on_this_thread(), before);
+
+        black_box(Box::new(0));
+        assert_eq!(heap::calls_on_this_thread(), before + 2, "the count works");
+    });
+}
+
+#[cfg(target_os = "linux")]
+mod on_linux {
+    use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+
+    use super::*;
+
+    static TRAPPED: AtomicU64 = AtomicU64::new(0);
+
+    /// Takes the place of the C library's, which would read the clock without entering the kernel.
+    #[unsafe(no_mangle)]
+    unsafe extern "C" fn clock_gettime(
+        clock: libc::clockid_t,
+        time: *mut libc::timespec,
+    ) -> libc::c_int {
+        // SAFETY: the arguments are the caller's.
+        unsafe { libc::syscall(libc::SYS_clock_gettime, clock, time) as libc::c_int }
+    }
+
+    /// From now on this thread's system calls are counted and not made. It must end by `SYS_exit`.
+    fn trap_system_calls() {
+        extern "C" fn count(_: libc::c_int) {
+            TRAPPED.fetch_add(1, SeqCst);
+        }
+        let step = |code: u32, k: u32, jt: u8| libc::sock_filter {
+            code: code as u16,
+            jt,
+            jf: 0,
+            k,
+        };
+        let mut program = [
+            step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
+            step(
+                libc::BPF_JMP | libc::BPF_JEQ,
+                libc::SYS_rt_sigreturn as u32,
+                2,
+            ),
+            step(libc::BPF_JMP | libc::BPF_JEQ, libc::SYS_exit as u32, 1),
+            step(libc::BPF_RET, libc::SECCOMP_RET_TRAP, 0),
+            step(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
+        ];
+        let filter = libc::sock_fprog {
+            len: program.len() as u16,
+            filter: program.as_mut_ptr(),
+        };
+        // SAFETY: the handler only counts, and the filter outlives the call that copies it.
+        unsafe {
+            libc::signal(
+                libc::SIGSYS,
+                count as extern "C" fn(_) as libc::sighandler_t,
+            );
+            assert_eq!(
+                libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_u64, 0_u64, 0_u64, 0_u64),
+                0
+            );
+            assert_eq!(
+                libc::prctl(
+                    libc::PR_SET_SECCOMP,
+                    libc::SECCOMP_MODE_FILTER as u64,
+                    &filter
+                ),
+                0
+            );
+        }
+    }
+
+    #[test]
+    fn taking_and_spinning_make_no_system_call_and_read_no_clock() {
+        static EMPTIED: AtomicU64 = AtomicU64::new(0);
+        static TRAPPED_BY_TAKES: AtomicU64 = AtomicU64::new(u64::MAX);
+        within_a_minute(|| {
+            let (_pipeline, mut ids, clock) = full();
+            std::thread::spawn(move || {
+                trap_system_calls();
+                take(&mut ids, 1000);
+                exhaust(&mut ids);
+                EMPTIED.store(1, SeqCst);
+                ids.next_id().unwrap();
+                TRAPPED_BY_TAKES.store(TRAPPED.load(SeqCst), SeqCst);
+                std::thread::yield_now();
+                // SAFETY: nothing refers to this thread's stack, and it holds no lock.
+                unsafe { libc::syscall(libc::SYS_exit, 0) };
+            });
+            sources::until(|| EMPTIED.load(SeqCst) + TRAPPED.load(SeqCst) > 0);
+            clock.advance(MILLI);
+            // The yield shows that the trap works.
+            sources::until(|| TRAPPED.load(SeqCst) > 0);
+            assert_eq!(TRAPPED_BY_TAKES.load(SeqCst), 0);
+        });
+    }
+
+    #[test]
+    fn taking_touches_no_fresh_page() {
+        fn page_faults() -> libc::c_long {
+            // SAFETY: all zeros is a valid `rusage`, which the call then fills in.
+            unsafe {
+                let mut usage: libc::rusage = std::mem::zeroed();
+                libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+                usage.ru_minflt + usage.ru_majflt
+            }
+        }
+        within_a_minute(|| {
+            // The kernel may move a page at any time, so one clean lap of three is the proof.
+            let laps = [(); 3].map(|()| {
+                let (_pipeline, mut ids, _clock) = full();
+                take(&mut ids, 10);
+                let before = page_faults();
+                take(&mut ids, 1200);
+                page_faults() - before
+            });
+            assert!(laps.contains(&0), "{laps:?}");
+        });
+    }
+}

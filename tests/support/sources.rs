@@ -1,0 +1,80 @@
+//! Sources for tests that run side by side in one process.
+
+#![allow(dead_code, reason = "each test binary uses some of these")]
+
+use std::fmt::Display;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use ringflake::clock::ManualClock;
+use ringflake::{Layout, Snowflake, SnowflakeBuilder, Timestamp};
+
+pub const MILLI: Duration = Duration::from_millis(1);
+pub const HOUR: Duration = Duration::from_secs(3600);
+pub const START: Timestamp = Timestamp::from_unix_millis(1_800_000_000_000);
+
+/// A builder in a namespace that no other test uses.
+pub fn apart(layout: Layout) -> SnowflakeBuilder {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let namespace = format!("test {}", COUNT.fetch_add(1, Ordering::Relaxed));
+    Snowflake::builder(layout).namespace(&namespace)
+}
+
+/// A source on node 0 whose first tick has just begun, and its clock.
+pub fn manual(
+    layout: Layout,
+    configure: impl FnOnce(SnowflakeBuilder) -> SnowflakeBuilder,
+) -> (Snowflake, ManualClock) {
+    let clock = ManualClock::new(Timestamp::from_unix(START.unix() - layout.tick()));
+    let builder = apart(layout).node(0).clock(clock.clone());
+    let source = configure(builder).build().unwrap();
+    clock.set(START);
+    (source, clock)
+}
+
+pub fn time_of(layout: Layout, id: u64) -> Duration {
+    layout.decode(id).unwrap().time().unix()
+}
+
+#[track_caller]
+pub fn assert_increasing<I: Ord + std::fmt::Debug>(ids: &[I]) {
+    assert!(ids.len() > 1, "too few IDs to compare");
+    let fault = ids.windows(2).find(|pair| pair[0] >= pair[1]);
+    assert_eq!(fault, None, "IDs must strictly increase");
+}
+
+/// Checks that each list increases, and that no two share an ID.
+#[track_caller]
+pub fn assert_disjoint<I: Ord + Copy + std::fmt::Debug>(lists: &[Vec<I>]) {
+    lists.iter().for_each(|ids| assert_increasing(ids));
+    let mut all = lists.concat();
+    all.sort();
+    assert_increasing(&all);
+}
+
+/// Checks that each remainder of 16, and so of 2, has about its share.
+#[track_caller]
+pub fn assert_even_low_bits(ids: &[u64]) {
+    let mut counts = [0; 16];
+    ids.iter().for_each(|id| counts[(id % 16) as usize] += 1);
+    let fair = ids.len() / 16;
+    let is_about_fair = |count: &usize| (fair * 3 / 4..=fair * 5 / 4).contains(count);
+    assert!(counts.iter().all(is_about_fair), "{counts:?}");
+}
+
+#[track_caller]
+pub fn assert_refused<T, E: Display>(outcome: Result<T, E>, words: &[&str]) {
+    let Err(error) = outcome else {
+        panic!("expected an error that says {words:?}");
+    };
+    let message = error.to_string();
+    let missing = words.iter().find(|word| !message.contains(**word));
+    assert_eq!(missing, None, "in {message:?}");
+}
+
+/// Polls for what another thread will bring about. The watchdog bounds it.
+pub fn until(mut condition: impl FnMut() -> bool) {
+    while !condition() {
+        std::thread::sleep(MILLI / 4);
+    }
+}
