@@ -1,0 +1,290 @@
+//! Every way to get an ID that is measured, each on the 41/10/12 layout and used at its best.
+
+use std::hint::{black_box, spin_loop};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant, SystemTime};
+
+use ferroid::generator::{AtomicSnowflakeGenerator, BasicSnowflakeGenerator};
+use ferroid::id::SnowflakeTwitterId;
+use ferroid::time::{MonotonicClock, TWITTER_EPOCH};
+use hdrhistogram::Histogram;
+use ringflake::{Consumer, Layout, Pipeline, PipelineBuilder, Snowflake, SnowflakeBuilder, Store};
+
+/// The pipeline's default, and so that of every queue.
+const CAPACITY: usize = 131_072;
+
+/// Its ticker thread inherits its creator's pinning, so `all` starts it before any is done.
+static FERROID_CLOCK: LazyLock<MonotonicClock> =
+    LazyLock::new(|| MonotonicClock::with_epoch(TWITTER_EPOCH));
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Family {
+    /// Makes no Snowflake IDs, and shows a bound.
+    Counter,
+    /// Makes each ID when asked.
+    Direct,
+    /// Makes IDs ahead of time.
+    Buffered,
+}
+
+pub struct Contender {
+    pub name: &'static str,
+    pub family: Family,
+    /// Returns once any buffer is full.
+    pub start: fn() -> Box<dyn Running>,
+}
+
+pub const PIPELINE: &str = "ringflake pipeline";
+pub const LEASED: &str = "ringflake pipeline, leased node";
+pub const DIRECT: &str = "ringflake direct";
+pub const COUNTER: &str = "plain counter";
+pub const FETCH_ADD: &str = "shared `fetch_add`";
+pub const RTRB: &str = "rtrb + generator thread";
+pub const CHANNEL: &str = "crossbeam-channel + generator thread";
+pub const FERROID_BASIC: &str = "ferroid Basic";
+pub const FERROID_ATOMIC: &str = "ferroid Atomic";
+pub const SNOWFLAKED: &str = "snowflaked";
+pub const MUTEX: &str = "Snowflake behind a mutex";
+
+pub fn all() -> Vec<Contender> {
+    use Family::{Buffered, Counter, Direct};
+    LazyLock::force(&FERROID_CLOCK);
+    let contender = |name, family, start| Contender {
+        name,
+        family,
+        start,
+    };
+    vec![
+        contender(COUNTER, Counter, || {
+            let mut next = black_box(0);
+            from_fn(move || {
+                next += 1;
+                next
+            })
+        }),
+        contender(PIPELINE, Buffered, || {
+            Box::new(Piped::start(Pipeline::builder(snowflake())))
+        }),
+        contender(LEASED, Buffered, || {
+            let source = builder(Layout::TWITTER).lease(&Store::open("memory:").unwrap());
+            Box::new(Piped::start(Pipeline::builder(source.build().unwrap())))
+        }),
+        contender(RTRB, Buffered, rtrb),
+        contender(FERROID_BASIC, Direct, || from_fn(ferroid_basic(spin_loop))),
+        contender(FETCH_ADD, Counter, || {
+            let shared = black_box(Arc::new(AtomicU64::new(0)));
+            from_fn(move || shared.fetch_add(1, Ordering::Relaxed))
+        }),
+        contender(FERROID_ATOMIC, Direct, || {
+            let generator =
+                AtomicSnowflakeGenerator::<SnowflakeTwitterId, _>::new(1, FERROID_CLOCK.clone());
+            from_fn(move || generator.next_id(|_| spin_loop()).to_raw())
+        }),
+        contender(CHANNEL, Buffered, crossbeam_channel),
+        contender(DIRECT, Direct, || {
+            let source = snowflake();
+            source.next_id().unwrap();
+            from_fn(move || source.next_id().unwrap())
+        }),
+        contender(SNOWFLAKED, Direct, || {
+            let generator = snowflaked::sync::Generator::new(1);
+            from_fn(move || generator.generate())
+        }),
+        contender(MUTEX, Direct, mutex_snowflake),
+    ]
+}
+
+pub fn builder(layout: Layout) -> SnowflakeBuilder {
+    Snowflake::builder(layout).node(1)
+}
+
+pub fn snowflake() -> Snowflake {
+    builder(Layout::TWITTER).build().unwrap()
+}
+
+/// The measuring loops. Each contender gets its own copy, with its `take` inlined.
+pub trait Running {
+    fn take(&mut self) -> u64;
+
+    /// How often a take found a buffer empty, where that is known.
+    fn empty_waits(&self) -> Option<u64> {
+        None
+    }
+
+    /// Takes IDs one by one, and checks them once the clock has stopped.
+    #[inline(never)]
+    fn burst(&mut self, ids: &mut [u64]) -> Duration {
+        let began = Instant::now();
+        for id in ids.iter_mut() {
+            *id = black_box(self.take());
+        }
+        let took = began.elapsed();
+        assert!(ids.is_sorted_by(|a, b| a < b), "IDs must increase");
+        took
+    }
+
+    /// Takes one ID every `period`. Each is timed from when it was due, so a stall counts against
+    /// every take that it delays.
+    fn paced(&mut self, period: Duration, takes: u32, nanos: &mut Histogram<u64>) {
+        let (mut due, mut last) = (Instant::now(), self.take());
+        for _ in 0..takes {
+            due += period;
+            while Instant::now() < due {}
+            let id = black_box(self.take());
+            nanos.saturating_record(due.elapsed().as_nanos() as u64);
+            assert!(std::mem::replace(&mut last, id) < id, "IDs must increase");
+        }
+    }
+}
+
+struct FromFn<F>(F);
+
+impl<F: FnMut() -> u64> Running for FromFn<F> {
+    #[inline(always)]
+    fn take(&mut self) -> u64 {
+        self.0()
+    }
+}
+
+fn from_fn(take: impl FnMut() -> u64 + 'static) -> Box<dyn Running> {
+    Box::new(FromFn(take))
+}
+
+pub struct Piped {
+    ids: Consumer,
+    pipeline: Pipeline,
+}
+
+impl Piped {
+    pub fn start(builder: PipelineBuilder<Snowflake>) -> Self {
+        let pipeline = builder.start().unwrap();
+        pipeline.wait_until_full(Duration::MAX).unwrap();
+        Self {
+            ids: pipeline.consumer(),
+            pipeline,
+        }
+    }
+}
+
+impl Running for Piped {
+    #[inline(always)]
+    fn take(&mut self) -> u64 {
+        self.ids.next_id().unwrap()
+    }
+
+    fn empty_waits(&self) -> Option<u64> {
+        Some(self.pipeline.stats().empty_waits)
+    }
+}
+
+fn ferroid_basic(wait: impl Fn()) -> impl FnMut() -> u64 {
+    let generator = BasicSnowflakeGenerator::<SnowflakeTwitterId, _>::new(1, FERROID_CLOCK.clone());
+    move || generator.next_id(|_| wait()).to_raw()
+}
+
+fn mutex_snowflake() -> Box<dyn Running> {
+    let (epoch, last) = (
+        SystemTime::UNIX_EPOCH + TWITTER_EPOCH,
+        black_box(Arc::new(Mutex::new((0, 0)))),
+    );
+    from_fn(move || {
+        let mut last = last.lock().unwrap();
+        loop {
+            let now = epoch.elapsed().unwrap_or_default().as_millis() as u64;
+            *last = match *last {
+                (tick, _) if now > tick => (now, 0),
+                (tick, sequence @ ..4095) => (tick, sequence + 1),
+                _ => continue,
+            };
+            return last.0 << 22 | 1 << 12 | last.1;
+        }
+    })
+}
+
+/// Keeps a queue full from the other core. It sleeps while the queue is full, which leaves the
+/// consumer's cache lines alone.
+struct Feeder {
+    stop: Arc<AtomicBool>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Feeder {
+    fn start(mut offer: impl FnMut(u64) -> bool + Send + 'static) -> Self {
+        let (stop, (was_full, until_full)) = (
+            Arc::new(AtomicBool::new(false)),
+            std::sync::mpsc::sync_channel(1),
+        );
+        let stopped = Arc::clone(&stop);
+        let thread = thread::spawn(move || {
+            crate::support::machine::pin(0, 2);
+            let nap = || thread::sleep(Duration::from_micros(500));
+            let mut generate = ferroid_basic(nap);
+            while !stopped.load(Ordering::Relaxed) {
+                if !offer(generate()) {
+                    _ = was_full.try_send(());
+                    nap();
+                }
+            }
+        });
+        until_full.recv().unwrap();
+        Self {
+            stop,
+            thread: Some(thread),
+        }
+    }
+}
+
+impl Drop for Feeder {
+    fn drop(&mut self) {
+        self.stop.store(true, Ordering::Relaxed);
+        self.thread.take().map(JoinHandle::join);
+    }
+}
+
+fn rtrb() -> Box<dyn Running> {
+    let (mut producer, mut consumer) = rtrb::RingBuffer::new(CAPACITY);
+    let feeder = Feeder::start(move |id| producer.push(id).is_ok());
+    from_fn(move || {
+        let _running = &feeder;
+        loop {
+            match consumer.pop() {
+                Ok(id) => return id,
+                Err(_) => spin_loop(),
+            }
+        }
+    })
+}
+
+fn crossbeam_channel() -> Box<dyn Running> {
+    let (sender, receiver) = crossbeam_channel::bounded(CAPACITY);
+    let feeder = Feeder::start(move |id| sender.try_send(id).is_ok());
+    from_fn(move || {
+        let _running = &feeder;
+        receiver.recv().unwrap()
+    })
+}
+
+/// Runs `body` on a thread that is pinned to the last of two cores.
+pub fn pinned<R: Send>(body: impl FnOnce() -> R + Send) -> R {
+    let on_its_core = || {
+        crate::support::machine::pin(1, 2);
+        body()
+    };
+    thread::scope(|scope| scope.spawn(on_its_core).join().unwrap())
+}
+
+/// Keeps the core awake, as a hot thread would.
+pub fn spin_for(duration: Duration) {
+    let began = Instant::now();
+    while began.elapsed() < duration {}
+}
+
+pub const BURST: usize = 2048;
+
+/// One burst, after long enough for every generator to be in a new tick, so none is timed waiting.
+pub fn spaced_burst(running: &mut dyn Running, ids: &mut [u64; BURST]) -> Duration {
+    spin_for(Duration::from_micros(1100));
+    running.burst(ids)
+}

@@ -1,0 +1,93 @@
+//! A process that takes IDs as fast as its layout allows, until it is killed.
+//!
+//! Its settings are `store=URL`, `layout=L`, `nodes=N`, `segment=TAG` and `through=pipeline`. Each
+//! ID goes to stdout as `s` or `c` and 8 bytes. It exits with 3 if it loses its only node.
+
+use std::collections::HashMap;
+use std::io::{Read, Write};
+use std::process::{ExitCode, exit};
+use std::thread;
+use std::time::Duration;
+
+use ringflake::{Error, IdError, IdErrorKind, Pipeline, Segments, Snowflake, Source, Store};
+
+const HORIZON: Duration = Duration::from_millis(300);
+const BATCH: usize = 16;
+
+type Taker = Box<dyn FnMut() -> Result<u64, IdError>>;
+
+fn main() -> ExitCode {
+    let split =
+        |setting: String| Some(setting.split_once('=')?).map(|(k, v)| (k.to_owned(), v.to_owned()));
+    let settings: HashMap<_, _> = std::env::args().filter_map(split).collect();
+    // A test that dies closes this pipe, and so leaves no member behind.
+    thread::spawn(|| exit(std::io::stdin().read(&mut [0]).map_or(1, |_| 0)));
+
+    let mut takers = loop {
+        match takers(&settings) {
+            Ok(takers) => break takers,
+            // Outages, pauses and thefts can all strike while it starts.
+            Err(Error::Store(_) | Error::Id(_)) => thread::sleep(HORIZON / 10),
+            Err(error) => panic!("{error}"),
+        }
+    };
+    let mut stdout = std::io::stdout().lock();
+    loop {
+        let mut records = Vec::new();
+        for (kind, take) in &mut takers {
+            for _ in 0..BATCH {
+                match take() {
+                    Ok(id) => records.extend([*kind].into_iter().chain(id.to_le_bytes())),
+                    Err(error) if error.is_transient() => thread::sleep(Duration::from_millis(1)),
+                    Err(error) if error.kind() == IdErrorKind::LeaseLost => {
+                        return ExitCode::from(3);
+                    }
+                    Err(error) => panic!("{error}"),
+                }
+            }
+        }
+        stdout
+            .write_all(&records)
+            .and_then(|()| stdout.flush())
+            .unwrap();
+    }
+}
+
+fn takers(settings: &HashMap<String, String>) -> Result<Vec<(u8, Taker)>, Error> {
+    let open = |url: &String| Store::builder(url).timeout(Duration::from_secs(2)).open();
+    let store = settings.get("store").map(open).transpose()?;
+    let is_piped = settings.get("through").is_some_and(|way| way == "pipeline");
+
+    let builder = Snowflake::builder(settings["layout"].parse()?);
+    let builder = match &store {
+        Some(store) => {
+            let last = settings["nodes"].parse::<u64>().unwrap() - 1;
+            builder.lease(store).nodes(0..=last).horizon(HORIZON)
+        }
+        None => builder.node(0),
+    };
+    let mut takers = vec![(b's', taker(builder.build()?, Snowflake::next_id, is_piped)?)];
+    if let (Some(store), Some(tag)) = (&store, settings.get("segment")) {
+        takers.push((
+            b'c',
+            taker(Segments::open(store, tag)?, Segments::next_id, is_piped)?,
+        ));
+    }
+    Ok(takers)
+}
+
+fn taker<S: Source<Id = u64>>(
+    source: S,
+    next_id: fn(&S) -> Result<u64, IdError>,
+    is_piped: bool,
+) -> Result<Taker, Error> {
+    if !is_piped {
+        return Ok(Box::new(move || next_id(&source)));
+    }
+    let pipeline = Pipeline::builder(source).start()?;
+    let mut ids = pipeline.consumer();
+    Ok(Box::new(move || {
+        let _kept_alive = &pipeline;
+        ids.next_id()
+    }))
+}

@@ -1,0 +1,51 @@
+//! Real processes whose system clock is stepped by `libfaketime`.
+
+#![cfg(target_os = "linux")]
+
+use ringflake::Layout;
+use ringflake::clock::{Clock, SystemClock};
+use system_tests::sources::*;
+use system_tests::{Database, Kind, Member, within_a_minute};
+
+const MEMBER: &str = env!("CARGO_BIN_EXE_member");
+const LAYOUT: &str = "time:41,node:4,sequence:4";
+
+#[test]
+#[ignore = "needs libfaketime"]
+fn ids_keep_flowing_and_increasing_through_steps_both_ways() {
+    within_a_minute(|| {
+        let layout: Layout = LAYOUT.parse().unwrap();
+        for way in ["through=direct", "through=pipeline"] {
+            let mut member =
+                Member::start_with_clock(MEMBER, &[&format!("layout={LAYOUT}"), way], 0);
+            // The logical clock holds the furthest time reached.
+            for (offset, hours_ahead) in [(0, 0), (-3600, 0), (7200, 2), (-86_400, 2), (10_800, 3)]
+            {
+                member.set_clock(offset);
+                (0..4).for_each(|_| member.wait_for_progress());
+                let newest = time_of(layout, *member.output().stamped.last().unwrap());
+                assert!(newest.abs_diff(SystemClock.now().unix() + hours_ahead * HOUR) < HOUR / 2);
+            }
+            assert_increasing(&member.kill().stamped);
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs libfaketime"]
+fn after_a_kill_and_a_step_back_the_same_node_starts_above_its_old_ids() {
+    within_a_minute(|| {
+        let database = Database::fresh(Kind::Sqlite);
+        let (store, layout) = (
+            format!("store={}", database.url),
+            format!("layout={LAYOUT}"),
+        );
+        let run = |offset| {
+            let mut member =
+                Member::start_with_clock(MEMBER, &[&store, &layout, "nodes=1"], offset);
+            member.wait_for_progress();
+            member.kill().stamped
+        };
+        assert_increasing(&[0, -1, -3600, -30 * 86_400, 0].map(run).concat());
+    });
+}

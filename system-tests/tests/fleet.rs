@@ -1,0 +1,132 @@
+//! Eight processes on each database, under every fault at once. It has a binary of its own because
+//! it crashes the servers.
+
+#![cfg(target_os = "linux")]
+
+use std::thread::sleep;
+
+use ringflake::SegmentStart;
+use system_tests::sources::*;
+use system_tests::{Database, Fault, Kind, Member, Output, within_a_minute};
+
+const MEMBERS: usize = 8;
+const KILLS: usize = 100;
+const SEED: u64 = 1;
+
+struct Fleet {
+    database: Database,
+    members: Vec<Member>,
+    outputs: Vec<Output>,
+    random: fastrand::Rng,
+}
+
+impl Fleet {
+    fn is_on_a_server(&self) -> bool {
+        self.database.kind != Kind::Sqlite
+    }
+
+    fn recruit(&mut self) {
+        let url = match self.is_on_a_server() {
+            true => self.database.proxy().url(),
+            false => &self.database.url,
+        };
+        // Members use every ID of every tick, so any overlap in time is a duplicate.
+        let layout = "layout=time:41,node:4,sequence:4";
+        let way = ["through=direct", "through=pipeline"][self.random.usize(..2)];
+        let settings = [
+            &format!("store={url}"),
+            layout,
+            "nodes=10",
+            "segment=tag",
+            way,
+        ];
+        let offset = -self.random.i64(0..4);
+        self.members.push(Member::start_with_clock(
+            env!("CARGO_BIN_EXE_member"),
+            &settings,
+            offset,
+        ));
+    }
+
+    fn suffer(&mut self) {
+        let [killed, paused, stepped] = [(); 3].map(|()| self.random.usize(..MEMBERS));
+        self.members[stepped].set_clock(-self.random.i64(0..4));
+        if self.is_on_a_server() {
+            self.database
+                .proxy()
+                .set(Fault::CutAfter(self.random.u32(..8)));
+        }
+        self.members[paused].pause();
+        sleep(MILLI * self.random.u32(..500));
+        self.members[paused].resume();
+        sleep(MILLI * self.random.u32(..100));
+        self.outputs.push(self.members.swap_remove(killed).kill());
+        self.recruit();
+    }
+}
+
+fn no_id_appears_twice(kind: Kind) {
+    let mut fleet = Fleet {
+        database: Database::fresh(kind),
+        members: Vec::new(),
+        outputs: Vec::new(),
+        random: fastrand::Rng::with_seed(SEED),
+    };
+    fleet
+        .database
+        .open()
+        .create_segment("tag", 50, SegmentStart::At(1))
+        .unwrap();
+    (0..MEMBERS).for_each(|_| fleet.recruit());
+    for quarter in 0..4 {
+        fleet = within_a_minute(move || {
+            if quarter > 0 && fleet.is_on_a_server() {
+                fleet.database.crash_and_restart();
+            }
+            (0..KILLS / 4).for_each(|_| fleet.suffer());
+            fleet.members.iter_mut().for_each(Member::wait_for_progress);
+            fleet
+        });
+    }
+
+    fleet
+        .outputs
+        .extend(fleet.members.into_iter().map(Member::kill));
+    let (mut stamped, mut counted): (Vec<_>, Vec<_>) = (fleet
+        .outputs
+        .into_iter()
+        .map(|output| (output.stamped, output.counted)))
+    .unzip();
+    for lists in [&mut stamped, &mut counted] {
+        lists.retain(|ids| ids.len() > 1);
+        assert!(
+            lists.len() > KILLS / 3,
+            "only {} members took IDs",
+            lists.len()
+        );
+        assert_disjoint(lists);
+        println!(
+            "{kind:?}: {} IDs from {} processes",
+            lists.iter().map(Vec::len).sum::<usize>(),
+            lists.len()
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs libfaketime"]
+fn sqlite() {
+    no_id_appears_twice(Kind::Sqlite);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL and libfaketime"]
+fn postgres() {
+    no_id_appears_twice(Kind::Postgres);
+}
+
+#[test]
+#[ignore = "needs MariaDB and libfaketime"]
+fn mysql() {
+    no_id_appears_twice(Kind::MySql);
+}

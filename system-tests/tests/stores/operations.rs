@@ -1,0 +1,177 @@
+//! Outages, and rows that change behind the library's back.
+
+use ringflake::IdErrorKind::{LeaseLost, SegmentRewound, StoreUnavailable};
+use ringflake::clock::{Clock, ManualClock, SystemClock};
+use ringflake::{Layout, Pipeline, Segments, Snowflake, StoreErrorKind};
+use system_tests::sources::*;
+use system_tests::{Database, on_each};
+
+use crate::leases::store_kind;
+use crate::segments::{created, max_id};
+
+const TWITTER: Layout = Layout::TWITTER;
+/// Another holder, whose lease never ends.
+const THEFT: &str =
+    "UPDATE ringflake_lease SET token = 1, holder = 'thief', expires = 9000000000000000000";
+
+on_each!([sqlite, postgres, mysql] {
+    ids_flow_up_to_the_mark_in_an_outage_and_then_resume,
+    an_outage_at_the_start_is_an_error,
+    a_lost_node_is_replaced_with_ids_still_increasing,
+    a_lost_node_that_cannot_be_replaced_ends_the_source,
+    a_failed_prefetch_leaves_the_range_serving_and_is_retried,
+    a_lowered_max_id_ends_the_source,
+    leafs_own_table_and_statements_work_beside_it,
+    a_newer_format_is_refused,
+});
+
+fn ids_flow_up_to_the_mark_in_an_outage_and_then_resume(database: &Database) {
+    let (store, clock) = (database.open_fragile(), ManualClock::new(SystemClock.now()));
+    let builder = apart(TWITTER)
+        .lease(&store)
+        .horizon(HOUR)
+        .clock(clock.clone());
+    let source = builder.build().unwrap();
+    let mark = store.nodes().unwrap()[0].mark;
+    clock.advance(MILLI);
+    let pipeline = Pipeline::builder(source).start().unwrap();
+    let mut ids = pipeline.consumer();
+
+    let last = database.during_outage(|| {
+        clock.set(mark);
+        let last = std::iter::from_fn(|| ids.next_id().ok()).last().unwrap();
+        assert_eq!(time_of(TWITTER, last), mark.unix() - MILLI);
+        assert_eq!(ids.next_id().unwrap_err().kind(), StoreUnavailable);
+        assert_eq!(
+            store_kind(ids.last_error().map_or(Ok(()), Err)),
+            StoreErrorKind::Unavailable
+        );
+        assert!(pipeline.stats().source.store_failures > 0);
+        last
+    });
+    until(|| ids.next_id().is_ok_and(|id| id > last));
+}
+
+fn an_outage_at_the_start_is_an_error(database: &Database) {
+    let store = database.open_fragile();
+    created(&database.open(), 10);
+    database.during_outage(|| {
+        assert_eq!(
+            store_kind(apart(TWITTER).node(1).lease(&store).build()),
+            StoreErrorKind::Unavailable
+        );
+        assert_eq!(
+            store_kind(Segments::open(&store, "tag")),
+            StoreErrorKind::Unavailable
+        );
+    });
+}
+
+fn a_lost_node_is_replaced_with_ids_still_increasing(database: &Database) {
+    let builder = apart(TWITTER)
+        .lease(&database.open())
+        .nodes(0..=1)
+        .horizon(100 * MILLI);
+    let neighbour = builder.clone().build().unwrap();
+    let source = builder.build().unwrap();
+    let mut ids = vec![source.next_id().unwrap()];
+    drop(neighbour);
+
+    database.execute(&format!("{THEFT} WHERE node = 1"));
+    while TWITTER.decode(ids[ids.len() - 1]).unwrap().node() == 1 {
+        ids.push(source.next_id().unwrap());
+    }
+    assert_increasing(&ids);
+    let stats = source.stats();
+    assert_eq!((stats.node, stats.leases_lost), (Some(0), 1));
+}
+
+fn a_lost_node_that_cannot_be_replaced_ends_the_source(database: &Database) {
+    let store = database.open();
+    let node_on_top = apart("shard:10,time:41,sequence:12".parse().unwrap());
+    let given_node = apart(TWITTER).node(0);
+    let [direct, piped] = [node_on_top, given_node.clone()]
+        .map(|b| b.lease(&store).horizon(100 * MILLI).build().unwrap());
+    let pipeline = Pipeline::builder(piped).start().unwrap();
+    let mut ids = pipeline.consumer();
+
+    database.execute(THEFT);
+    until(|| {
+        direct
+            .next_id()
+            .is_err_and(|error| error.kind() == LeaseLost)
+    });
+    until(|| ids.next_id().is_err_and(|error| error.kind() == LeaseLost));
+    assert_refused(ids.last_error().map_or(Ok(()), Err), &["node 0", "lost"]);
+
+    drop((direct, pipeline));
+    assert!(
+        store
+            .nodes()
+            .unwrap()
+            .iter()
+            .all(|node| node.held_until.is_some())
+    );
+    let restart = given_node.lease(&store).lease_wait(50 * MILLI).build();
+    assert_refused(restart, &["node 0", "held by thief until 287168-"]);
+}
+
+fn a_failed_prefetch_leaves_the_range_serving_and_is_retried(database: &Database) {
+    created(&database.open(), 100);
+    let source = Segments::open(&database.open_fragile(), "tag").unwrap();
+    database.during_outage(|| {
+        assert!((101..=150).all(|id| source.try_next_id() == Ok(id)));
+        until(|| source.stats().store_failures > 0);
+        assert!((151..=200).all(|id| source.try_next_id() == Ok(id)));
+        assert_eq!(source.next_id().unwrap_err().kind(), StoreUnavailable);
+    });
+    until(|| source.stats().segment_ids_left > Some(0));
+    assert!(source.try_next_id().unwrap() > 200);
+}
+
+fn a_lowered_max_id_ends_the_source(database: &Database) {
+    let store = database.open();
+    let pipeline = Pipeline::builder(created(&store, 1000)).start().unwrap();
+    database.execute("UPDATE leaf_alloc SET max_id = 1");
+
+    let (mut consumer, mut ids) = (pipeline.consumer(), vec![0; 100_000]);
+    let stop = consumer.fill(&mut ids).unwrap_err();
+    assert_eq!((stop.error().kind(), max_id(&store)), (SegmentRewound, 1));
+    assert!(ids[..stop.written()].is_sorted());
+    assert_refused(
+        consumer.last_error().map_or(Ok(()), Err),
+        &["max_id 1, below"],
+    );
+}
+
+fn leafs_own_table_and_statements_work_beside_it(database: &Database) {
+    database.execute(
+        "CREATE TABLE leaf_alloc (biz_tag VARCHAR(128) PRIMARY KEY, max_id BIGINT NOT NULL DEFAULT 1, \
+         step INT NOT NULL, description VARCHAR(256), update_time TIMESTAMP); \
+         INSERT INTO leaf_alloc (biz_tag, step) VALUES ('tag', 2000), ('zero', 0), ('zz', -5)",
+    );
+    let (store, leaf_fetch) = (
+        database.open(),
+        "UPDATE leaf_alloc SET max_id = max_id + step WHERE biz_tag = 'tag'",
+    );
+    database.execute(leaf_fetch);
+    let source = Segments::open(&store, "tag").unwrap();
+    database.execute(leaf_fetch);
+    assert!(
+        (2001..=4000)
+            .chain(6001..=8000)
+            .all(|id| source.next_id() == Ok(id))
+    );
+
+    assert_refused(Segments::open(&store, "zero"), &["step 0", "above 0"]);
+    assert_refused(Segments::open(&store, "zz"), &["step -5"]);
+}
+
+fn a_newer_format_is_refused(database: &Database) {
+    let builder = Snowflake::builder(TWITTER)
+        .namespace(&database.name)
+        .lease(&database.open());
+    builder.clone().build().unwrap();
+    database.execute("UPDATE ringflake_namespace SET format = 2");
+    assert_refused(builder.build(), &["format 2"]);
+}

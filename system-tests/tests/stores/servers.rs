@@ -1,0 +1,171 @@
+//! What only a server has: accounts, TLS, a network and a clock of its own.
+
+use std::thread;
+
+use ringflake::IdErrorKind::StoreUnavailable;
+use ringflake::clock::{Clock, ManualClock, SystemClock};
+use ringflake::{Layout, Segments, Store, StoreErrorKind};
+use system_tests::sources::*;
+use system_tests::{Database, Fault, Kind, on_each, servers_folder};
+
+use crate::leases::store_kind;
+use crate::segments::{created, max_id};
+
+const TWITTER: Layout = Layout::TWITTER;
+
+on_each!([postgres, mysql] {
+    an_account_that_cannot_create_tables_works_once_they_exist,
+    a_wrong_password_is_not_repeated,
+    tls_checks_the_authority_and_the_name,
+    a_unix_socket_works,
+    connecting_times_out,
+    a_commit_whose_reply_is_lost_reserves_nothing,
+    a_slow_store_serves_every_blocking_caller,
+    a_wild_clock_cannot_spoil_a_node,
+});
+
+fn with_account(database: &Database, user: &str, password: &str) -> String {
+    let (scheme, _) = database.url.split_once(':').unwrap();
+    format!(
+        "{scheme}://{user}:{password}@{}",
+        database.url.split_once('@').unwrap().1
+    )
+}
+
+fn an_account_that_cannot_create_tables_works_once_they_exist(database: &Database) {
+    let user = &database.name;
+    database.execute(&match database.kind {
+        Kind::Postgres => format!("CREATE USER {user} PASSWORD 'p@ss/word'; REVOKE CREATE ON SCHEMA public FROM PUBLIC"),
+        _ => format!("CREATE USER {user} IDENTIFIED BY 'p@ss/word'; GRANT SELECT, INSERT ON {user}.* TO {user}"),
+    });
+    let store = Store::open(&with_account(database, user, "p%40ss%2Fword")).unwrap();
+    let builder = apart(TWITTER).lease(&store);
+    assert_refused(
+        builder.clone().build(),
+        &["could not create the table ringflake_namespace", "denied"],
+    );
+
+    apart(TWITTER).lease(&database.open()).build().unwrap();
+    created(&database.open(), 10);
+    for table in ["ringflake_namespace", "ringflake_lease", "leaf_alloc"] {
+        database.execute(&format!(
+            "GRANT SELECT, INSERT, UPDATE ON {table} TO {user}"
+        ));
+    }
+    until(|| {
+        builder
+            .clone()
+            .build()
+            .is_ok_and(|source| source.shutdown(HOUR).is_ok())
+    });
+    assert_eq!(Segments::open(&store, "tag").unwrap().next_id(), Ok(11));
+}
+
+fn a_wrong_password_is_not_repeated(database: &Database) {
+    let url = with_account(database, "admin", "hunter2");
+    let error = Store::open(&url).unwrap_err();
+    let shown = format!("{error} {error:?} {:?}", Store::builder(&url));
+    assert!(
+        shown.contains("admin") && !shown.contains("hunter2"),
+        "{shown}"
+    );
+
+    let password = database.url.split(['@', ':']).nth(2).unwrap();
+    assert!(!format!("{:?}", apart(TWITTER).lease(&database.open())).contains(password));
+}
+
+fn tls_checks_the_authority_and_the_name(database: &Database) {
+    let authority = format!("sslrootcert={}", servers_folder().join("ca.pem").display());
+    let by_name = database.url.replace("127.0.0.1", "localhost");
+    let store = Store::open(&format!("{by_name}?sslmode=verify-full&{authority}")).unwrap();
+    assert_eq!(created(&store, 10).next_id(), Ok(1));
+
+    assert_refused(
+        Store::open(&format!("{by_name}?sslmode=require")),
+        &["UnknownIssuer"],
+    );
+    assert_refused(
+        Store::open(&format!("{}?{authority}", database.url)),
+        &["not valid for name"],
+    );
+    assert_refused(
+        Store::open(&format!("{by_name}?{authority}.missing")),
+        &["No such file"],
+    );
+}
+
+fn a_unix_socket_works(database: &Database) {
+    let socket = match database.kind {
+        Kind::Postgres => servers_folder(),
+        _ => servers_folder().join("mysql.sock"),
+    };
+    let url = |socket: &std::path::Path| format!("{}?socket={}", database.url, socket.display());
+    assert_eq!(
+        created(&Store::open(&url(&socket)).unwrap(), 10).next_id(),
+        Ok(1)
+    );
+    assert_eq!(
+        store_kind(Store::open(&url(&socket.join("missing")))),
+        StoreErrorKind::Unavailable
+    );
+}
+
+fn connecting_times_out(database: &Database) {
+    let open = || {
+        Store::builder(database.proxy().url())
+            .timeout(100 * MILLI)
+            .open()
+    };
+    assert_eq!(
+        store_kind(database.during_outage(open)),
+        StoreErrorKind::Unavailable
+    );
+}
+
+fn a_commit_whose_reply_is_lost_reserves_nothing(database: &Database) {
+    let direct = database.open();
+    created(&direct, 100);
+    let mut lost_commits = 0;
+    for replies in 0..6 {
+        let store = Store::open(database.proxy().url()).unwrap();
+        let before = max_id(&direct);
+        database.proxy().set(Fault::CutAfter(replies));
+        let opened = Segments::open(&store, "tag");
+        database.proxy().set(Fault::None);
+
+        let committed = max_id(&direct);
+        if opened.is_err() && committed > before {
+            lost_commits += 1;
+            assert_eq!(
+                Segments::open(&store, "tag").unwrap().next_id(),
+                Ok(committed as u64)
+            );
+        }
+    }
+    assert!(lost_commits > 0);
+}
+
+fn a_slow_store_serves_every_blocking_caller(database: &Database) {
+    let source = created(&Store::open(database.proxy().url()).unwrap(), 10);
+    database.proxy().set(Fault::Delay(50 * MILLI));
+    let take = || (0..5).map(|_| source.next_id().unwrap()).collect();
+    assert_disjoint::<u64>(&thread::scope(|scope| {
+        [(); 200]
+            .map(|()| scope.spawn(take))
+            .map(|t| t.join().unwrap())
+    }));
+}
+
+fn a_wild_clock_cannot_spoil_a_node(database: &Database) {
+    let (store, clock) = (database.open(), ManualClock::new(SystemClock.now()));
+    let builder = apart(TWITTER).lease(&store).clock(clock.clone());
+    let source = builder.clone().build().unwrap();
+
+    clock.advance(365 * 24 * HOUR);
+    assert_eq!(store_kind(builder.build()), StoreErrorKind::ClockAhead);
+    assert_eq!(source.next_id().unwrap_err().kind(), StoreUnavailable);
+    assert!(store.nodes().unwrap()[0].mark.unix() < SystemClock.now().unix() + HOUR);
+
+    clock.rewind(365 * 24 * HOUR - MILLI);
+    assert!(time_of(TWITTER, source.next_id().unwrap()) <= clock.now().unix());
+}
