@@ -37,11 +37,11 @@ impl Sequence {
             .is_ok()
     }
 
-    /// Lowers the value. Like the next two, this publishes nothing but the value.
     pub(crate) fn lower_to(&self, value: u64) {
-        self.0.fetch_min(value, Ordering::Relaxed);
+        self.0.fetch_min(value, Ordering::Release);
     }
 
+    /// Like the next, this publishes nothing but the value.
     pub(crate) fn raise_to(&self, value: u64) {
         self.0.fetch_max(value, Ordering::Relaxed);
     }

@@ -64,7 +64,8 @@ impl Watch {
     }
 
     pub(super) fn end(&self) -> u64 {
-        self.progress.end.peek()
+        // Whoever sees the end must also see the close that may have caused it.
+        self.progress.end.get()
     }
 }
 

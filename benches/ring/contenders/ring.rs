@@ -59,7 +59,7 @@ impl Consumers {
     }
 }
 
-impl<M: ProducerMode + Send + 'static> Inlet for Producer<u64, M> {
+impl<M: ProducerMode> Inlet for Producer<u64, M> {
     #[inline]
     fn send(&mut self, event: u64) {
         self.publish(|slot| *slot = event).unwrap();

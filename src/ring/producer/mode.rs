@@ -21,7 +21,7 @@ pub enum Multi {}
 
 /// [`Single`] or [`Multi`].
 #[expect(private_bounds, reason = "the trait is sealed")]
-pub trait ProducerMode: Protocol {}
+pub trait ProducerMode: Protocol + Send + Sync + 'static {}
 
 impl ProducerMode for Single {}
 impl ProducerMode for Multi {}

@@ -1,0 +1,39 @@
+//! Compiles the crate's concurrent files against loom, and explores their interleavings.
+//!
+//! The files name their imports from the crate root, so this root mirrors the real one.
+
+#[path = "../../../src/pipeline/feed.rs"]
+#[allow(dead_code)]
+mod feed;
+#[path = "../../../src/ring/mod.rs"]
+#[allow(dead_code, unused_imports)]
+mod ring;
+mod sync;
+
+#[path = "../../../src/error"]
+#[allow(dead_code)]
+mod error {
+    mod input;
+    mod take;
+
+    pub use input::InputError;
+    pub use take::{IdError, IdErrorKind};
+}
+
+#[path = "../../../src/id"]
+#[allow(dead_code)]
+mod id {
+    mod timestamp;
+
+    pub use timestamp::Timestamp;
+}
+
+mod channel;
+mod fixtures;
+mod followers;
+mod membership;
+mod producers;
+mod readers;
+mod runs;
+mod sleeping;
+mod workers;
