@@ -4,8 +4,8 @@ use std::iter::repeat_n;
 
 use crate::contenders::mutex_queue::{self, Draining};
 use crate::contenders::ring::{self, OneByOne};
-use crate::contenders::rtrb::{self, Chunks, Paced};
-use crate::contenders::{channels, disruptor};
+use crate::contenders::rtrb::{self, Chunks};
+use crate::contenders::{Paced, channels, disruptor, graphs};
 use crate::ends::{BatchInlet, Inlet, Outlet};
 use crate::race::Delivery::{Broadcast, Shared};
 use crate::race::{Race, drain, in_batches, singly};
@@ -52,7 +52,13 @@ pub fn rings() -> Vec<Scenario> {
         Scenario::new("1→1, batches of 64")
             .row("ringflake", BackOff, |w| batched(ring::pair(w), same))
             .row("rtrb", BackOff, |w| batched(rtrb::pair(w), Chunks))
+            .row("rtrb, paced by hand", BackOff, |w| {
+                batched(rtrb::pair(w), |end| Paced(Chunks(end)))
+            })
             .row("disruptor", BackOff, |w| batched(disruptor::pair(w), same))
+            .row("disruptor, paced by hand", BackOff, |w| {
+                batched(disruptor::pair(w), Paced)
+            })
             .row("mutex queue, draining", Block, |_| {
                 batched(mutex_queue::pair(), Draining)
             }),
@@ -84,7 +90,13 @@ pub fn rings() -> Vec<Scenario> {
                     Broadcast,
                 )
             })
-            .row("disruptor", BackOff, disruptor::multicast),
+            .row("disruptor", BackOff, disruptor::multicast)
+            .row("rtrb, one per edge", BackOff, |w| {
+                graphs::multicast(|| rtrb::pair(w))
+            })
+            .row("crossbeam-channel, one per edge", BackOff, |w| {
+                graphs::multicast(|| channels::crossbeam(w))
+            }),
         Scenario::new("1→3, pipeline")
             .row("ringflake", BackOff, |w| {
                 let (producer, consumers) = ring::single(w);
@@ -94,7 +106,13 @@ pub fn rings() -> Vec<Scenario> {
                     Broadcast,
                 )
             })
-            .row("disruptor", BackOff, disruptor::pipeline),
+            .row("disruptor", BackOff, disruptor::pipeline)
+            .row("rtrb, one per edge", BackOff, |w| {
+                graphs::pipeline(|| rtrb::pair(w))
+            })
+            .row("crossbeam-channel, one per edge", BackOff, |w| {
+                graphs::pipeline(|| channels::crossbeam(w))
+            }),
         Scenario::new("1→3, diamond")
             .row("ringflake", BackOff, |w| {
                 let (producer, consumers) = ring::single(w);
@@ -104,7 +122,13 @@ pub fn rings() -> Vec<Scenario> {
                     Broadcast,
                 )
             })
-            .row("disruptor", BackOff, disruptor::diamond),
+            .row("disruptor", BackOff, disruptor::diamond)
+            .row("rtrb, one per edge", BackOff, |w| {
+                graphs::diamond(|| rtrb::pair(w))
+            })
+            .row("crossbeam-channel, one per edge", BackOff, |w| {
+                graphs::diamond(|| channels::crossbeam(w))
+            }),
         Scenario::new("3→1")
             .row("ringflake", BackOff, |w| {
                 let (producer, consumers) = ring::multi(w);

@@ -11,7 +11,7 @@ use crate::waiting::Waiting;
 
 const ROUNDS: usize = 41;
 /// Long enough for threads that share a core to take many turns.
-const ROUND: Duration = Duration::from_millis(10);
+const ROUND: Duration = Duration::from_millis(20);
 
 /// One kind of work, and the contenders that do it.
 pub struct Scenario {

@@ -29,6 +29,7 @@ impl<T> Ring<T> {
     }
 
     /// Adds a consumer that sees every event published from now on.
+    #[must_use]
     pub fn reader(&self) -> Reader<T> {
         Reader::join(self.clone(), &[])
     }
@@ -44,6 +45,7 @@ impl<T> Ring<T> {
     }
 
     /// Makes an empty group, whose workers will share the events between them.
+    #[must_use]
     pub fn work_group(&self) -> WorkGroup<T> {
         WorkGroup::new(self.clone(), &[])
     }

@@ -150,7 +150,8 @@ impl<T> Reader<T> {
 
     /// Waits for an event, then passes `handle` all that are ready, up to `max`.
     ///
-    /// Those that `handle` leaves in the [`Batch`] stay unread.
+    /// Those that `handle` leaves in the [`Batch`] stay unread. With a `max` of zero it gets an
+    /// empty batch at once, even from a closed ring.
     ///
     /// # Errors
     ///

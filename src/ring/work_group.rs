@@ -42,6 +42,7 @@ impl<T> WorkGroup<T> {
     }
 
     /// Adds a worker, with a gate of its own. It leaves when it is dropped.
+    #[must_use]
     pub fn worker(&self) -> Worker<T> {
         let mut manned = lock(&self.manned);
         let progress = Arc::clone(manned.get_or_insert_with(|| self.ring.hub.join()));

@@ -172,7 +172,8 @@ impl<T> Worker<T> {
 
     /// Waits for an event, claims all that are ready, up to `max`, and returns how many.
     ///
-    /// A claim cannot be given back, so `handle` is called once for each of them.
+    /// A claim cannot be given back, so `handle` is called once for each of them. A `max` of zero
+    /// gives zero at once, even on a closed ring.
     ///
     /// # Errors
     ///

@@ -4,7 +4,7 @@ use rtrb::{Consumer, Producer, RingBuffer};
 
 use super::Polled;
 use crate::ends::{BATCH, BatchInlet, CAPACITY, Inlet, Outlet, Tally};
-use crate::waiting::{LINGER, Waiting, spin};
+use crate::waiting::Waiting;
 
 pub fn pair(waiting: Waiting) -> (Polled<Producer<u64>>, Polled<Consumer<u64>>) {
     let (producer, consumer) = RingBuffer::new(CAPACITY);
@@ -47,20 +47,6 @@ impl Outlet for Chunks {
         let (front, back) = chunk.as_slices();
         let tally = Tally::of(front.iter().chain(back));
         chunk.commit_all();
-        tally
-    }
-}
-
-/// Adds to any batch reader, by hand, a pause like the one that this crate's readers make.
-pub struct Paced<O>(pub O);
-
-impl<O: Outlet> Outlet for Paced<O> {
-    #[inline]
-    fn receive(&mut self, max: usize) -> Tally {
-        let tally = self.0.receive(max);
-        if tally.count < 256 {
-            spin(LINGER);
-        }
         tally
     }
 }

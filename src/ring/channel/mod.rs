@@ -14,6 +14,9 @@ use crate::sync::UnsafeCell;
 /// position. They spin and yield briefly, then block. The channel closes when either side has
 /// dropped its last clone, or calls `close`.
 ///
+/// Slots pass in order, so `try_recv` finds the channel empty while the oldest value is still being
+/// written, and `try_send` finds it full while the oldest slot is still being read.
+///
 /// # Errors
 ///
 /// If `capacity` is not a power of two from 1 to 2<sup>28</sup>, or does not fit in memory.

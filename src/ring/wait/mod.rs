@@ -8,8 +8,8 @@
 //! | [`Blocking`] | a scheduler wake-up | uses no CPU |
 //! | [`Phased`] | as its present phase | as its fallback |
 //!
-//! Each producer and each consumer has a strategy of its own. The default is [`Phased`], which
-//! falls back to [`Blocking`] where that is allowed, and to [`Sleeping`] elsewhere.
+//! Each producer and each consumer has a strategy of its own. The default is [`Phased`]: it spins
+//! for 2 µs, yields for 100 µs, and then blocks where that is allowed, or sleeps 1 ms at a time.
 
 mod pace;
 mod signal;
