@@ -1,0 +1,115 @@
+/* Leases and segments, on SQLite files in the working directory. */
+#define _POSIX_C_SOURCE 200809L
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "check.h"
+
+static void a_lease_gives_a_node_of_the_range(void) {
+    uint64_t id;
+    ringflake_store *store = open_store("sqlite:range.db");
+    const ringflake_pipeline_options *options =
+        OPTIONS(.store = store, .first_node = 32, .node_count = 2, .lease_wait_us = 1,
+                .horizon_us = 600 * SECOND_US, .capacity = 4096);
+    ringflake_pipeline *first = start(options), *second = start(options), *third;
+    FAILS(ringflake_pipeline_start(options, &third), RINGFLAKE_NO_FREE_NODE, "32 to 33");
+    FAILS(ringflake_pipeline_start(OPTIONS(.store = store, .layout = "discord"), &third),
+          RINGFLAKE_STORE_REFUSED, "layout");
+    ringflake_store_free(store);
+
+    OK(ringflake_pipeline_wait_until_full(first, PATIENCE_US));
+    ringflake_stats stats = stats_of(first);
+    CHECK(stats.node + stats_of(second).node == 32 + 33);
+    CHECK(stats.lease_left_us > 300 * SECOND_US && stats.lease_left_us <= 601 * SECOND_US);
+    CHECK(stats.capacity == 4096 && stats.generated > 0 && stats.fill_level <= 1);
+    CHECK(stats.segment_ids_left == RINGFLAKE_ABSENT);
+    CHECK(stats.leases_lost == 0 && stats.store_failures == 0);
+    OK(ringflake_pipeline_last_failure(first));
+
+    ringflake_consumer *consumer = consumer_of(first);
+    OK(ringflake_next_id(consumer, &id));
+    CHECK(decode("twitter", id).node == stats.node);
+    ringflake_consumer_free(consumer);
+    ringflake_pipeline_free(first);
+    ringflake_pipeline_free(second);
+}
+
+static ringflake_pipeline_options node_five(const ringflake_store *store) {
+    return *OPTIONS(.store = store, NODE(5), .lease_wait_us = 1, .horizon_us = 600 * SECOND_US);
+}
+
+static void a_held_node_names_its_holder(void) {
+    pid_t holder = fork();
+    if (holder == 0) {
+        ringflake_pipeline_options options = node_five(open_store("sqlite:held.db"));
+        start(&options);
+        /* Leaves as a crash would, with the lease held. */
+        CHECK(execlp("true", "true", (char *)NULL) != -1);
+    }
+    int outcome;
+    CHECK(waitpid(holder, &outcome, 0) == holder && outcome == 0);
+
+    char process[32];
+    snprintf(process, sizeof process, "%ld", (long)holder);
+    ringflake_store *store = open_store("sqlite:held.db");
+    ringflake_pipeline_options options = node_five(store);
+    ringflake_pipeline *pipeline;
+    FAILS(ringflake_pipeline_start(&options, &pipeline), RINGFLAKE_NO_FREE_NODE, process);
+    ringflake_store_free(store);
+}
+
+static void a_segment_gives_its_integers(void) {
+    uint64_t ids[250];
+    size_t written;
+    ringflake_store *store = open_store("sqlite:segments.db");
+    ringflake_pipeline *pipeline;
+    FAILS(ringflake_pipeline_start(OPTIONS(.store = store, .segment = "orders"), &pipeline),
+          RINGFLAKE_STORE_REFUSED, "orders");
+    OK(ringflake_store_create_segment(store, "orders", 100, 1000));
+    FAILS(ringflake_store_create_segment(store, "orders", 1, 1), RINGFLAKE_TAG_EXISTS, "orders");
+    FAILS(ringflake_store_create_segment(store, "x", 0, 1), RINGFLAKE_INVALID_ARGUMENT, "step 0");
+
+    pipeline = start(OPTIONS(.store = store, .segment = "orders"));
+    ringflake_consumer *consumer = consumer_of(pipeline);
+    OK(ringflake_fill(consumer, ids, LENGTH(ids), &written));
+    CHECK(ids[0] == 1000 && ids[249] == 1249 && increases(ids, LENGTH(ids)));
+    ringflake_stats stats = stats_of(pipeline);
+    CHECK(stats.node == RINGFLAKE_ABSENT && stats.lease_left_us == RINGFLAKE_ABSENT);
+    CHECK(stats.segment_ids_left != RINGFLAKE_ABSENT);
+    ringflake_consumer_free(consumer);
+    ringflake_pipeline_free(pipeline);
+    ringflake_store_free(store);
+}
+
+static void a_failing_store_explains_a_failed_take(void) {
+    uint64_t id;
+    ringflake_store *store = open_store("sqlite:overflow.db");
+    OK(ringflake_store_create_segment(store, "last", 100, INT64_MAX - 100));
+    ringflake_pipeline *pipeline = start(OPTIONS(.store = store, .segment = "last"));
+    ringflake_consumer *consumer = consumer_of(pipeline);
+
+    ringflake_status status;
+    while ((status = ringflake_next_id(consumer, &id)) == RINGFLAKE_OK) {
+    }
+    CHECK(status == RINGFLAKE_STORE_UNAVAILABLE && id == INT64_MAX - 1);
+    FAILS(ringflake_pipeline_last_failure(pipeline), RINGFLAKE_STORE_REFUSED, "max_id");
+    CHECK(stats_of(pipeline).store_failures > 0);
+    ringflake_consumer_free(consumer);
+    ringflake_pipeline_free(pipeline);
+    ringflake_store_free(store);
+}
+
+static void a_store_that_cannot_open_gives_the_databases_message(void) {
+    ringflake_store *store;
+    ringflake_store_options options = {.size = sizeof options, .url = "sqlite:."};
+    FAILS(ringflake_store_open(&options, &store), RINGFLAKE_STORE_UNAVAILABLE, "unable to open");
+}
+
+int main(void) {
+    a_held_node_names_its_holder();
+    a_lease_gives_a_node_of_the_range();
+    a_segment_gives_its_integers();
+    a_failing_store_explains_a_failed_take();
+    a_store_that_cannot_open_gives_the_databases_message();
+}

@@ -1,0 +1,244 @@
+/* ringflake: unique IDs for threads that cannot wait. The manual is docs/c.md.
+ *
+ * For every function, unless it says otherwise:
+ * - A null pointer is an error. A function that makes a handle sets it to NULL on failure.
+ * - Text is UTF-8 and ends in NUL. Nothing that is passed in has to outlive the call.
+ * - Stores and pipelines may be shared between threads. A consumer serves one thread at a time.
+ *
+ * Structs grow in later releases. Zero one, and set its `size` to its sizeof, before passing it.
+ *
+ * SPDX-License-Identifier: MIT OR Apache-2.0
+ */
+#ifndef RINGFLAKE_H
+#define RINGFLAKE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __GNUC__
+#define RINGFLAKE_MUST_USE __attribute__((warn_unused_result))
+#else
+#define RINGFLAKE_MUST_USE
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Failures ---- */
+
+/* The outcome of a call. Later releases may add more. */
+typedef int32_t ringflake_status;
+enum {
+    RINGFLAKE_OK = 0,
+
+    /* Trying again can help. */
+    RINGFLAKE_NOT_READY = 1,         /* the ring is empty; only from the try_ functions */
+    RINGFLAKE_TIMED_OUT = 2,         /* the wait ran out */
+    RINGFLAKE_CLOCK_BEHIND = 3,      /* the clock is behind the last ID's timestamp */
+    RINGFLAKE_STORE_UNAVAILABLE = 4, /* the database is away, slow or failing */
+    RINGFLAKE_NO_FREE_NODE = 5,      /* others hold all the nodes that were asked for */
+
+    /* Trying again cannot help. */
+    RINGFLAKE_NULL_POINTER = -1,     /* an argument is null */
+    RINGFLAKE_INVALID_ARGUMENT = -2, /* an argument or a setting was refused */
+    RINGFLAKE_NODE_IN_USE = -3,      /* this process already makes IDs with that node */
+    RINGFLAKE_TAG_EXISTS = -4,       /* that segment was created before */
+    RINGFLAKE_STORE_REFUSED = -5,    /* an unknown tag, say, or another layout's namespace */
+    RINGFLAKE_LAYOUT_ENDED = -6,     /* the layout's last tick has passed */
+    RINGFLAKE_LEASE_LOST = -7,       /* another process took the node */
+    RINGFLAKE_SEGMENT_REWOUND = -8,  /* the segment's row fell below IDs already used */
+    RINGFLAKE_CLOSED = -9,           /* the pipeline was shut down */
+    RINGFLAKE_FORKED = -10,          /* the handle belongs to the parent process */
+    RINGFLAKE_SYSTEM_REFUSED = -11,  /* the operating system gave no thread or random bytes */
+    RINGFLAKE_PANICKED = -12         /* a bug in ringflake */
+};
+
+/* A static description of any status. */
+const char *ringflake_status_message(ringflake_status status);
+
+/* Whether trying again can help, with nothing else changed. */
+bool ringflake_status_is_transient(ringflake_status status);
+
+/* The full cause of this thread's latest failed call, or "". The text is good until the thread's
+ * next failed call, or its end. Takes leave it alone: see ringflake_pipeline_last_failure. */
+const char *ringflake_last_error(void);
+
+/* ---- Stores ---- */
+
+/* A database that leases nodes and holds segments. */
+typedef struct ringflake_store ringflake_store;
+
+typedef struct ringflake_store_options {
+    size_t size;
+    /* memory:, sqlite:PATH, postgres://... or mysql://... */
+    const char *url;
+    /* The limit for connecting, and for each statement. 0: 5 s. */
+    uint64_t timeout_us;
+} ringflake_store_options;
+
+/* Blocks until the store has connected. */
+ringflake_status ringflake_store_open(const ringflake_store_options *options,
+                                      ringflake_store **store);
+
+/* A first_id of Unix milliseconds times 2^20, so that a lost table restarts above the old IDs. */
+#define RINGFLAKE_START_FROM_CLOCK UINT64_MAX
+
+/* Adds a segment, from which pipelines reserve at least `step` IDs at a time. */
+ringflake_status ringflake_store_create_segment(const ringflake_store *store, const char *tag,
+                                                uint32_t step, uint64_t first_id);
+
+/* Pipelines that use the store go on working. NULL is ignored. */
+void ringflake_store_free(ringflake_store *store);
+
+/* ---- Pipelines ---- */
+
+/* A ring of IDs made ahead of time, and the thread that keeps it full and fresh. */
+typedef struct ringflake_pipeline ringflake_pipeline;
+
+/* How a consumer waits for IDs, or the producer for room. */
+typedef int32_t ringflake_wait;
+enum {
+    RINGFLAKE_WAIT_DEFAULT = 0,   /* a consumer spins, yields, then blocks; the producer blocks */
+    RINGFLAKE_WAIT_BUSY_SPIN = 1, /* burns its core, and makes no system call */
+    RINGFLAKE_WAIT_YIELDING = 2,  /* burns its core, unless another thread wants it */
+    RINGFLAKE_WAIT_SLEEPING = 3,  /* looks every 100 us */
+    RINGFLAKE_WAIT_BLOCKING = 4   /* sleeps until it is woken */
+};
+
+/* Zero is each field's default. There is no default node: set `node_count`, `store`, or both. */
+typedef struct ringflake_pipeline_options {
+    size_t size;
+
+    /* Leases the node, or holds the segment. */
+    const ringflake_store *store;
+    /* A tag: hand out that segment's integers instead of Snowflake IDs. */
+    const char *segment;
+
+    /* For Snowflake IDs only. */
+
+    /* A preset's name, or fields such as "time:41,shard:10,sequence:12". NULL: "twitter". */
+    const char *layout;
+    /* The space within which IDs are unique. NULL: "default". */
+    const char *namespace_name;
+    /* The nodes to choose from. Without a store the count must be 1. With one, 0 means all. */
+    uint64_t first_node;
+    uint64_t node_count;
+    /* How far ahead a lease reserves time. 0: 10 s. */
+    uint64_t horizon_us;
+    /* How long to wait for a node to come free. 0: the horizon and a second. */
+    uint64_t lease_wait_us;
+    /* How old a timestamp may be when its ID is taken. 0: 100 ms, or three ticks if more. */
+    uint64_t max_age_us;
+
+    /* For both kinds. */
+
+    ringflake_wait producer_wait;
+    /* Whether to pin the producer, and to which core. */
+    bool pin_producer;
+    uint64_t producer_core;
+    /* How many IDs the ring holds: a power of two. 0: what suits the layout or the segment. */
+    uint64_t capacity;
+    /* How many IDs a consumer claims at a time: a power of two. 0: likewise. */
+    uint64_t run_length;
+} ringflake_pipeline_options;
+
+/* Starts the producer thread, and blocks until IDs can be taken. */
+ringflake_status ringflake_pipeline_start(const ringflake_pipeline_options *options,
+                                          ringflake_pipeline **pipeline);
+
+/* Waits until the ring is ready for its largest burst. */
+ringflake_status ringflake_pipeline_wait_until_full(const ringflake_pipeline *pipeline,
+                                                    uint64_t timeout_us);
+
+/* A statistic that this kind of pipeline does not have. */
+#define RINGFLAKE_ABSENT UINT64_MAX
+
+/* A snapshot of a pipeline. Counters never reset. */
+typedef struct ringflake_stats {
+    size_t size;                 /* lowered to what was written, if the library is older */
+    uint64_t generated;          /* IDs put in the ring */
+    uint64_t discarded;          /* IDs dropped for their age */
+    uint64_t capacity;           /* IDs in a full ring */
+    double fill_level;           /* from 0 to 1 */
+    uint64_t empty_waits;        /* takes that found the ring empty */
+    uint64_t since_heartbeat_us; /* since the producer last ran */
+    uint64_t clock_steps_back;   /* how often the clock stepped back */
+    uint64_t clock_jumps_ahead;  /* how often it jumped ahead */
+    uint64_t drift_us;           /* how far the newest timestamp is ahead of the clock */
+    uint64_t node;               /* the node that IDs carry now, or RINGFLAKE_ABSENT */
+    uint64_t lease_left_us;      /* how long IDs would outlast the store, or RINGFLAKE_ABSENT */
+    uint64_t leases_lost;        /* how often another holder took the node */
+    uint64_t segment_ids_left;   /* reserved and not yet in the ring, or RINGFLAKE_ABSENT */
+    uint64_t store_failures;     /* renewals and fetches that failed */
+} ringflake_stats;
+
+/* Takes a snapshot, without disturbing any take. */
+ringflake_status ringflake_pipeline_stats(const ringflake_pipeline *pipeline,
+                                          ringflake_stats *stats);
+
+/* Returns the latest failure behind the ring, which may be over, or RINGFLAKE_OK if there was none.
+ * ringflake_last_error then has its full cause, such as the database's message. */
+ringflake_status ringflake_pipeline_last_failure(const ringflake_pipeline *pipeline);
+
+/* Fails all further takes with RINGFLAKE_CLOSED, stops the producer and gives back the node. The
+ * pipeline is closed whatever this returns. It can be called again. */
+ringflake_status ringflake_pipeline_shutdown(const ringflake_pipeline *pipeline,
+                                             uint64_t timeout_us);
+
+/* Shuts down within 5 s, and frees. Consumers may outlive it. NULL is ignored. */
+void ringflake_pipeline_free(ringflake_pipeline *pipeline);
+
+/* ---- Consumers ---- */
+
+/* Takes IDs for one thread. Its IDs strictly increase. */
+typedef struct ringflake_consumer ringflake_consumer;
+
+/* This locks and allocates, so do it ahead of the hot path. */
+ringflake_status ringflake_consumer_new(const ringflake_pipeline *pipeline, ringflake_wait wait,
+                                        ringflake_consumer **consumer);
+
+/* NULL is ignored. */
+void ringflake_consumer_free(ringflake_consumer *consumer);
+
+/* The takes. On an empty ring the plain ones wait, the try_ ones return RINGFLAKE_NOT_READY, and
+ * the _timeout ones wait that long in all. Only waiting ever locks or makes a system call.
+ *
+ * A failed take leaves `*id` as it was. */
+RINGFLAKE_MUST_USE ringflake_status ringflake_next_id(ringflake_consumer *consumer, uint64_t *id);
+RINGFLAKE_MUST_USE ringflake_status ringflake_try_next_id(ringflake_consumer *consumer,
+                                                          uint64_t *id);
+RINGFLAKE_MUST_USE ringflake_status ringflake_next_id_timeout(ringflake_consumer *consumer,
+                                                              uint64_t timeout_us, uint64_t *id);
+
+/* These take `count` IDs. Even after a failure, the first `*written` are good. `ids` may be NULL if
+ * `count` is 0. */
+RINGFLAKE_MUST_USE ringflake_status ringflake_fill(ringflake_consumer *consumer, uint64_t *ids,
+                                                   size_t count, size_t *written);
+RINGFLAKE_MUST_USE ringflake_status ringflake_try_fill(ringflake_consumer *consumer, uint64_t *ids,
+                                                       size_t count, size_t *written);
+RINGFLAKE_MUST_USE ringflake_status ringflake_fill_timeout(ringflake_consumer *consumer,
+                                                           uint64_t timeout_us, uint64_t *ids,
+                                                           size_t count, size_t *written);
+
+/* Pins the calling thread, by the operating system's CPU number. */
+ringflake_status ringflake_pin_current_thread(uint64_t core);
+
+/* ---- Decoding ---- */
+
+typedef struct ringflake_decoded {
+    size_t size;       /* lowered to what was written, if the library is older */
+    uint64_t unix_us;  /* the start of the ID's tick */
+    uint64_t node;     /* all node fields, read from high to low as one number */
+    uint64_t sequence; /* the ID's place within its tick */
+} ringflake_decoded;
+
+/* Splits an ID into its parts. This parses `layout`, and allocates. */
+ringflake_status ringflake_decode(const char *layout, uint64_t id, ringflake_decoded *decoded);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
