@@ -41,21 +41,50 @@ static bool fill(ringflake_consumer *consumer, uint64_t *ids) {
     return ringflake_fill(consumer, ids, BURST, &written) == RINGFLAKE_OK;
 }
 
-static uint64_t time_burst(ringflake_consumer *consumer,
-                           bool (*take)(ringflake_consumer *, uint64_t *)) {
+/* The floor under any call into the library: a counter, and a function that does next to nothing.
+ */
+static bool count(ringflake_consumer *consumer, uint64_t *ids) {
+    static uint64_t counted;
+    (void)consumer;
+    uint64_t first = counted + 1;
+    for (size_t index = 0; index < BURST; index++) {
+        if (ringflake_status_is_transient(RINGFLAKE_OK)) {
+            return false;
+        }
+        ids[index] = first + index;
+    }
+    counted += BURST;
+    return true;
+}
+
+typedef struct {
+    const char *name;
+    bool (*take)(ringflake_consumer *, uint64_t *);
+    uint64_t last_id;
+} contender;
+
+static contender *find(const char *name) {
+    static contender all[] = {{"next_id", take_each, 0}, {"fill", fill, 0}, {"count", count, 0}};
+    size_t index = 0;
+    while (strcmp(all[index].name, name) != 0) {
+        require(++index < sizeof all / sizeof *all, "unknown call");
+    }
+    return &all[index];
+}
+
+static uint64_t time_burst(ringflake_consumer *consumer, contender *call) {
     static _Alignas(64) uint64_t ids[BURST];
-    static uint64_t previous;
 
     for (uint64_t rested = now_ns() + REST_NS; now_ns() < rested;) {
     }
     uint64_t start = now_ns();
-    bool took_all = take(consumer, ids);
+    bool took_all = call->take(consumer, ids);
     uint64_t elapsed = now_ns() - start;
 
     require(took_all, "a take failed");
     for (size_t index = 0; index < BURST; index++) {
-        require(ids[index] > previous, "the IDs do not increase");
-        previous = ids[index];
+        require(ids[index] > call->last_id, "the IDs do not increase");
+        call->last_id = ids[index];
     }
     return elapsed;
 }
@@ -70,10 +99,8 @@ int main(void) {
     require_ok(ringflake_pin_current_thread(CORE));
 
     for (char call[16]; scanf("%15s", call) == 1;) {
-        bool is_fill = strcmp(call, "fill") == 0;
-        require(is_fill || strcmp(call, "next_id") == 0, "unknown call");
         for (int burst = 0; burst < BURSTS; burst++) {
-            printf("%" PRIu64 " ", time_burst(consumer, is_fill ? fill : take_each));
+            printf("%" PRIu64 " ", time_burst(consumer, find(call)));
         }
         printf("\n");
         fflush(stdout);

@@ -24,14 +24,16 @@ type Ferroid = BasicSnowflakeGenerator<SnowflakeTwitterId, MonotonicClock>;
 #[derive(Clone, Copy)]
 enum Call {
     NextIdInC,
+    EmptyCallInC,
     Ferroid,
     NextIdInRust,
     FillInC,
     FillInRust,
 }
 
-const ROWS: [(Call, &str); 5] = [
+const ROWS: [(Call, &str); 6] = [
     (Call::NextIdInC, "`ringflake_next_id`, from C"),
+    (Call::EmptyCallInC, "a counter and an empty call, from C"),
     (Call::Ferroid, "ferroid's Basic generator, in Rust"),
     (Call::NextIdInRust, "`next_id`, in Rust"),
     (Call::FillInC, "`ringflake_fill`, from C"),
@@ -54,6 +56,7 @@ fn main() -> Fallible {
 
     let samples = interleave(ROUNDS, &ROWS, |(call, _)| match call {
         Call::NextIdInC => caller.time("next_id"),
+        Call::EmptyCallInC => caller.time("count"),
         Call::Ferroid => bursts::time(|ids| Ok(poll_each(&ferroid, ids))),
         Call::NextIdInRust => bursts::time(|ids| take_each(&mut consumer, ids)),
         Call::FillInC => caller.time("fill"),
