@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Instant;
 
-use ringflake::ring::{Reader, Ring};
+use ringflake::ring::{Batch, Reader, Ring};
 use ringflake::{Layout, Pipeline, Snowflake};
 
 const ORDERS: u64 = 1_000_000;
@@ -44,11 +44,8 @@ struct Book {
 
 /// Handles orders in batches, until the ring is closed and drained.
 fn run_stage<S>(mut reader: Reader<Order>, mut state: S, handle: impl Fn(&mut S, &Order)) -> S {
-    while let Ok(mut batch) = reader.read_batch(256) {
-        while let Some(order) = batch.next() {
-            handle(&mut state, order);
-        }
-    }
+    let mut handle_all = |batch: Batch<Order>| batch.for_each(|order| handle(&mut state, order));
+    while reader.read_batch(256, &mut handle_all).is_ok() {}
     state
 }
 

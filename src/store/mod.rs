@@ -2,6 +2,8 @@
 
 mod backend;
 mod builder;
+#[cfg(test)]
+mod contract;
 mod link;
 mod memory;
 mod records;

@@ -1,1 +1,37 @@
+use std::time::{Duration, Instant};
 
+use super::stock::Supplier;
+use crate::store::{Backend, Chore, Memory, SegmentInfo};
+
+/// The size of each range, when the fetches come these many minutes apart.
+fn steps(row_step: i64, gaps: &[u64]) -> Vec<u64> {
+    let (mut tables, supplier, mut at) = (Memory::default(), Supplier::new("tag"), Instant::now());
+    let row = SegmentInfo {
+        tag: "tag".to_owned(),
+        max_id: 1,
+        step: row_step,
+    };
+    tables.create_segment(&row).unwrap();
+    let fetch = |minutes: &u64| {
+        at += Duration::from_secs(60 * minutes);
+        supplier.run(&mut tables, at).unwrap();
+        let (ids, _) = supplier.draw(u64::MAX).unwrap();
+        ids.end - ids.start
+    };
+    gaps.iter().map(fetch).collect()
+}
+
+#[test]
+fn the_step_doubles_holds_and_halves_as_in_leaf() {
+    let sizes = steps(100, &[0, 0, 14, 1, 15, 29, 30, 30, 30]);
+    assert_eq!(sizes, [100, 100, 200, 400, 400, 400, 200, 100, 100]);
+}
+
+#[test]
+fn the_step_stops_at_a_million_or_the_rows_own() {
+    assert_eq!(
+        steps(400_000, &[0; 5]),
+        [400_000, 400_000, 800_000, 1_000_000, 1_000_000]
+    );
+    assert_eq!(steps(10_000_000, &[0; 4]), [10_000_000; 4]);
+}

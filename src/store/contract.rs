@@ -1,0 +1,113 @@
+//! The orders of statements that no public call can bring about at will, on every back end.
+
+use std::time::Duration;
+
+use super::{Backend, Extension, LeaseKey, LeaseRow, Store};
+use crate::id::Timestamp;
+
+fn until(millis: u64) -> Extension {
+    let mark = Timestamp::from_unix_millis(millis);
+    Extension::new(mark, mark, Duration::ZERO)
+}
+
+fn check(url: &str) {
+    let outcome = Store::open(url).unwrap().call(|backend| {
+        lease_statements(backend);
+        segment_statements(backend);
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+fn lease_statements(backend: &mut dyn Backend) {
+    let namespace = fastrand::u64(..).to_string();
+    let [a, b] = [1, -2].map(|token| LeaseKey {
+        namespace: namespace.clone(),
+        node: 1 << 61,
+        token,
+    });
+    let row = |backend: &mut dyn Backend| -> LeaseRow {
+        backend.leases(Some(&namespace)).unwrap().remove(0)
+    };
+
+    assert_eq!(backend.acquire(&a, "a", None, until(10)), Ok(true));
+    assert_eq!(backend.acquire(&b, "b", None, until(99)), Ok(false));
+    let before_renewal = row(backend);
+
+    // A renewal times out, its retry commits, and then the first one lands.
+    for extension in [until(30), until(30), until(20)] {
+        assert_eq!(backend.renew(&a, extension), Ok(true));
+        assert_eq!(row(backend).mark, until(30).mark);
+    }
+    assert_eq!(
+        backend.acquire(&b, "b", Some(&before_renewal), until(99)),
+        Ok(false)
+    );
+
+    // After B has taken over, nothing that A sent has any effect.
+    let seen = row(backend);
+    assert_eq!(backend.acquire(&b, "b", Some(&seen), until(40)), Ok(true));
+    assert_eq!(backend.renew(&a, until(99)), Ok(false));
+    backend.release(&a, until(1).mark).unwrap();
+    assert_eq!(
+        (row(backend).token, row(backend).mark),
+        (Some(-2), until(40).mark)
+    );
+
+    // Nor has a renewal that lands after the release.
+    backend.release(&b, until(35).mark).unwrap();
+    assert_eq!(backend.renew(&b, until(99)), Ok(false));
+    assert_eq!(
+        (row(backend).token, row(backend).mark),
+        (None, until(35).mark)
+    );
+}
+
+fn segment_statements(backend: &mut dyn Backend) {
+    let tag = fastrand::u64(..).to_string();
+    let row = super::SegmentInfo {
+        tag: tag.clone(),
+        max_id: 100,
+        step: 1,
+    };
+    assert_eq!(
+        (backend.create_segment(&row), backend.create_segment(&row)),
+        (Ok(true), Ok(false))
+    );
+    assert_eq!(backend.advance_segment(&tag, 10, 101..=200), Ok(None));
+    assert_eq!(backend.advance_segment(&tag, 10, 0..=99), Ok(None));
+    assert_eq!(backend.advance_segment(&tag, 10, 100..=100), Ok(Some(110)));
+    assert_eq!(
+        backend.advance_segment("no such tag", 10, 0..=200),
+        Ok(None)
+    );
+}
+
+#[test]
+fn memory() {
+    check("memory:");
+}
+
+#[cfg(feature = "sqlite")]
+#[test]
+fn sqlite() {
+    let folder = tempfile::tempdir().unwrap();
+    check(&format!(
+        "sqlite:{}",
+        folder.path().join("ids.db").display()
+    ));
+}
+
+#[cfg(feature = "postgres")]
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn postgres() {
+    check(&std::env::var("RINGFLAKE_TEST_POSTGRES").expect("see scripts/with-databases"));
+}
+
+#[cfg(feature = "mysql")]
+#[test]
+#[ignore = "needs MariaDB"]
+fn mysql() {
+    check(&std::env::var("RINGFLAKE_TEST_MYSQL").expect("see scripts/with-databases"));
+}
