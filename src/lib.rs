@@ -53,6 +53,8 @@ mod capi;
 mod error;
 mod fork;
 mod id;
+#[cfg(doctest)]
+mod manual;
 mod os;
 mod pipeline;
 mod source;

@@ -1,0 +1,16 @@
+//! Compiles and runs every Rust snippet of the manual.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal,)+) => {
+        $(#[doc = include_str!(concat!("../", $path))] mod $name {})+
+    };
+}
+
+pages! {
+    readme: "README.md",
+    choosing: "docs/choosing.md",
+    clocks: "docs/clocks.md",
+    operations: "docs/operations.md",
+    ring: "docs/ring.md",
+    waiting: "docs/waiting.md",
+}
