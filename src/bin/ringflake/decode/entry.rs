@@ -32,8 +32,10 @@ fn is_blank(character: char) -> bool {
     character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}')
 }
 
-/// Whether this is a number such as `1.54182E+18`, with a decimal point or a decimal comma.
-pub fn is_scientific(text: &str) -> bool {
-    let is_number = text.replace(',', ".").parse::<f64>().is_ok();
-    is_number && text.contains(['e', 'E']) && text.contains(['.', ',', '+'])
+/// Whether this is a number such as `1.54182E+18`, `1,54182E+18` or `1541815603606036480.0`.
+///
+/// Even one that shows every digit has been through a float, which holds only 15 of them.
+pub fn is_float(text: &str) -> bool {
+    let has_exponent = text.contains(['e', 'E']) && text.contains([',', '+']);
+    (has_exponent || text.contains('.')) && text.replace(',', ".").parse::<f64>().is_ok()
 }

@@ -1,6 +1,6 @@
 use ringflake::{Decoded, InputError, Layout, ObjectId, ParseIdError};
 
-use super::entry::is_scientific;
+use super::entry::is_float;
 use crate::options::Format;
 
 /// The kind of ID to expect.
@@ -17,7 +17,7 @@ pub enum Record {
 
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
-    #[error("scientific notation has lost digits; export the IDs again, as text")]
+    #[error("a floating-point number has lost digits; export the IDs again, as text")]
     LostDigits,
     #[error("this looks like an ObjectId, which needs --object-id")]
     ObjectId,
@@ -45,7 +45,7 @@ impl Scheme {
 impl Refusal {
     /// Names the usual mishaps, of which the parser sees only the symptom.
     fn diagnose(text: &str, error: ParseIdError) -> Self {
-        if is_scientific(text) {
+        if is_float(text) {
             Self::LostDigits
         } else if text.parse::<ObjectId>().is_ok() {
             Self::ObjectId

@@ -1,12 +1,14 @@
+mod signals;
 mod supply;
 mod watch;
 mod writer;
 
 use clap::Args;
-use ringflake::{ObjectIds, Pipeline, Segments, Snowflake};
+use ringflake::{ObjectIds, Segments, Snowflake};
 
 use crate::failure::Failure;
 use crate::options::{Format, LayoutOptions, StoreOption};
+use signals::Signals;
 use supply::Supply;
 
 /// Print new IDs, one a line
@@ -54,24 +56,22 @@ const SNOWFLAKE_ONLY: [&str; 5] = ["layout", "epoch", "tick", "node", "namespace
 
 impl Generate {
     pub fn run(self) -> Result<(), Failure> {
-        let supply = self.supply()?;
-        let outcome = watch::run_to_end(&supply, self.count);
-        supply.close();
-        outcome
-    }
-
-    fn supply(&self) -> Result<Supply, Failure> {
         let format = self.format.unwrap_or_default();
-        if self.object_id {
+        // Signals are caught only after the waits for a store and a node, which they should end.
+        let (signals, supply) = if self.object_id {
             Format::check_for_object_ids(self.format)?;
-            Ok(Supply::ObjectIds(ObjectIds::builder().build()?.into()))
+            let ids = ObjectIds::builder().build()?;
+            (Signals::catch()?, Supply::ObjectIds(ids.into()))
         } else if let Some(tag) = &self.segment {
-            let segments = Segments::open(&self.store.open()?, tag)?;
-            Ok(Supply::Segment(segments.into(), format))
+            let ids = Segments::open(&self.store.open()?, tag)?;
+            (Signals::catch()?, Supply::Segment(ids.into(), format))
         } else {
-            let pipeline = Pipeline::builder(self.snowflake()?).start()?;
-            Ok(Supply::Snowflakes(pipeline.into(), format))
-        }
+            let source = self.snowflake()?;
+            let signals = Signals::catch()?;
+            let supply = Supply::snowflakes(source, format, &signals)?;
+            (signals, supply)
+        };
+        watch::run(supply, self.count, &signals)
     }
 
     fn snowflake(&self) -> Result<Snowflake, Failure> {

@@ -1,8 +1,10 @@
 use std::sync::Arc;
+use std::thread::sleep;
 use std::time::Duration;
 
-use ringflake::{Error, IdError, ObjectIds, Pipeline, Segments};
+use ringflake::{Error, IdError, IdErrorKind, ObjectIds, Pipeline, Segments, Snowflake};
 
+use super::signals::Signals;
 use super::writer::Writer;
 use crate::failure::Failure;
 use crate::options::Format;
@@ -21,6 +23,28 @@ pub enum Supply {
 }
 
 impl Supply {
+    pub fn snowflakes(
+        source: Snowflake,
+        format: Format,
+        signals: &Signals,
+    ) -> Result<Self, Failure> {
+        // A source begins with the next tick, which may be far off. The pipeline's start would wait
+        // for it too, but deaf to signals.
+        while let Err(error) = source.try_next_id()
+            && error.kind() == IdErrorKind::NotReady
+        {
+            signals.check()?;
+            sleep(
+                error
+                    .retry_after()
+                    .unwrap_or_default()
+                    .min(Signals::CHECK_PERIOD),
+            );
+        }
+        let pipeline = Pipeline::builder(source).start()?;
+        Ok(Self::Snowflakes(pipeline.into(), format))
+    }
+
     pub fn write_to(&self, writer: &Writer) -> Result<(), Failure> {
         match self {
             Self::Snowflakes(pipeline, format) => {
