@@ -1,0 +1,119 @@
+//! Lists as people save them, and entries that are no IDs.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+
+use crate::TWEET;
+use crate::shell::{Shell, run};
+
+#[track_caller]
+fn assert_reads_123_and_456(shell: &Shell, input: &[u8]) {
+    let objects = shell.run_on(input, "decode --json").json();
+    let ids: Vec<_> = objects.iter().map(|object| &object["id"]).collect();
+    assert_eq!(ids, ["123", "456"], "{}", input.escape_ascii());
+}
+
+#[test]
+fn reads_untidy_lists_in_each_encoding() {
+    let shell = Shell::new();
+    for list in [
+        "123\n456",
+        "123\r\n456\r\n",
+        "123\r456\r",
+        "\u{feff}123\n\u{feff}456\n",
+        "\n\n123\n \t\n,,\n\"\"\n456\n\n",
+        "  123\t\n\u{a0}456\u{200b} \n",
+        "\"123\"\n'456'\n",
+        "123,\n456;;\n",
+        " \" 123 \" , \r\n`456`,\r\n",
+        "\"“123”\"\n'‘456’'\n",
+        "=\"123\"\n'456\n",
+    ] {
+        assert_reads_123_and_456(&shell, list.as_bytes());
+        for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+            for text in [list, &format!("\u{feff}{list}")] {
+                let utf16: Vec<_> = text.encode_utf16().flat_map(to_bytes).collect();
+                assert_reads_123_and_456(&shell, &utf16);
+            }
+        }
+    }
+}
+
+#[test]
+fn an_empty_list_prints_nothing() {
+    assert_eq!(Shell::new().run_on("", "decode").output(), "");
+}
+
+#[test]
+fn a_bad_line_is_reported_and_the_rest_are_decoded() {
+    let shell = Shell::new();
+    for (line, cause) in [
+        (&b"12x4"[..], "'x' is not a digit"),
+        (b"-5", "'-' is not a digit"),
+        (b"12 34", "' ' is not a digit"),
+        (b"1,541,815", "',' is not a digit"),
+        (b"\"15418156", "'\"' is not a digit"),
+        (b"18446744073709551616", "larger than 64 bits"),
+        (b"9223372036854775808", "the layout's 63 bits"),
+        (b"1.54182E+18", "lost digits"),
+        (b"\"1,54182E+18\"", "lost digits"),
+        (b"1.5418156036060365e18", "lost digits"),
+        (b"2E+18", "lost digits"),
+        (b"1541815603606036480.0", "lost digits"),
+        (b"507c7f79bcf86cd7994f6c0e", "--object-id"),
+        (b"caf\xe9", "neither UTF-8 nor UTF-16"),
+    ] {
+        let input = [b"123\r\n\r\n", line, b"\r\n456\r\n"].concat();
+        let finished = shell.run_on(input, "decode --json");
+
+        let report = finished.stderr;
+        assert!(
+            report.starts_with("error: line 3: ") && report.contains(cause),
+            "{report}"
+        );
+        assert_eq!(report.lines().count(), 1);
+        assert_eq!(finished.stdout.lines().count(), 2);
+        assert_eq!(finished.status.code(), Some(1));
+    }
+}
+
+#[test]
+fn a_bad_argument_is_reported_and_the_rest_are_decoded() {
+    let shell = Shell::new();
+    for bad in [&b""[..], b"-5", b"\xff"] {
+        let arguments = [OsStr::from_bytes(bad), OsStr::new("\"456\",")];
+        let finished = run(shell.command("decode --json 123").args(arguments));
+
+        assert!(finished.stderr.starts_with("error: argument 2: "));
+        assert_eq!(finished.stdout.lines().count(), 2);
+        assert_eq!(finished.status.code(), Some(1));
+    }
+}
+
+#[test]
+fn a_line_may_have_4_kib_and_no_more() {
+    let shell = Shell::new();
+    let longest = shell.run_on(format!("{TWEET:>4096}\r\n"), "decode --json");
+    assert_eq!(longest.json()[0]["id"], TWEET);
+    let too_long = shell.run_on(format!("{TWEET:>4097}"), "decode");
+    too_long.assert_fails(1, "line 1: longer than 4096 bytes");
+}
+
+#[test]
+fn a_report_is_short_and_cannot_control_the_terminal() {
+    let line = format!("\x1b[2J\x07\u{9b}\u{202e}{}", "x".repeat(1000));
+    let finished = Shell::new().run_on(line, "decode");
+
+    finished.assert_fails(1, r"\u{1b}[2J");
+    let report = finished.stderr.trim_end();
+    assert!(report.bytes().all(|byte| matches!(byte, b' '..=b'~')));
+    assert!(report.len() < 200);
+}
+
+#[test]
+fn unreadable_input_is_an_error() {
+    let shell = Shell::new();
+    let folder = File::open(shell.path(".")).unwrap();
+    run(shell.command("decode").stdin(folder)).assert_fails(1, "could not read stdin");
+}
