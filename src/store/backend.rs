@@ -16,7 +16,7 @@ pub(crate) enum StoreTime {
     /// This machine's, which is no second opinion on a mark.
     Local(Timestamp),
     #[cfg_attr(
-        not(any(test, feature = "postgres", feature = "mysql")),
+        not(any(test, feature = "sqlite", feature = "postgres", feature = "mysql")),
         expect(dead_code)
     )]
     Server(Timestamp),

@@ -1,6 +1,5 @@
 //! The little that differs between databases.
 
-use std::error::Error;
 use std::fmt::Display;
 use std::time::Duration;
 
@@ -39,7 +38,8 @@ pub(in crate::store) enum Failure {
 
 impl Failure {
     /// Drivers often keep what the server said in an error's source.
-    pub(super) fn describing(error: &dyn Error) -> Self {
+    #[cfg(any(feature = "postgres", feature = "mysql"))]
+    pub(super) fn describing(error: &dyn std::error::Error) -> Self {
         let mut text = error.to_string();
         for cause in std::iter::successors(error.source(), |&cause| cause.source()) {
             let cause = cause.to_string();
