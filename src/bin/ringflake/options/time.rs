@@ -23,7 +23,7 @@ pub fn parse_time(text: &str) -> Result<Timestamp, String> {
 fn unix_millis(number: u64) -> Result<Timestamp, String> {
     let meant = match number {
         1970..=2999 => "a year",
-        1970_01_01..=2999_12_31 => "a date without its dashes",
+        19700101..=29991231 => "a date without its dashes",
         1_000_000_000..=9_999_999_999 => "Unix seconds",
         _ => return Ok(Timestamp::from_unix_millis(number)),
     };
