@@ -104,7 +104,20 @@ fn the_floor_never_falls_back_from_the_end() {
 }
 
 #[test]
-fn a_fault_wakes_a_consumer_and_hides_no_earlier_run() {
+fn a_fault_hides_no_earlier_run() {
+    explore(4, || {
+        let (feed, mut stocker) = feed(1);
+        let mut tap = tap(&feed);
+        // The consumer is the spawned thread, or loom misses the schedule in which it runs last.
+        let taking = thread::spawn(move || tap.try_take().err());
+        stock(&mut stocker, 1);
+        stocker.set_fault(Some(STORE_AWAY));
+        assert_ne!(taking.join().unwrap(), Some(STORE_AWAY));
+    });
+}
+
+#[test]
+fn a_fault_wakes_a_consumer() {
     explore(4, || {
         let (feed, mut stocker) = feed(1);
         let mut tap = tap(&feed);
