@@ -1,7 +1,7 @@
 //! The C interface, built on the public API alone. `ringflake.h` declares and documents it.
 //!
 //! Pointers arrive as `Option<&T>`, `Option<&mut T>` and `Option<Box<T>>`, which have the layout of
-//! C's, so a null check cannot be forgotten. Only text, arrays and structs of varying size stay raw.
+//! C's, so a null check cannot be forgotten. Only text, arrays and growable structs stay raw.
 
 #![expect(unsafe_code, reason = "this is a foreign interface")]
 
