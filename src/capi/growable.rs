@@ -35,10 +35,8 @@ impl<T: Growable> Versioned<T> {
         let bytes: &[MaybeUninit<u8>] = unsafe { slice::from_raw_parts(theirs.cast(), size) };
         let (known, unknown) = bytes.split_at(size.min(size_of::<T>()));
         // SAFETY: a struct grows only by fields that leave no padding, and the caller zeroed it.
-        if unknown
-            .iter()
-            .any(|byte| unsafe { byte.assume_init() } != 0)
-        {
+        let is_set = |byte: &MaybeUninit<u8>| unsafe { byte.assume_init() } != 0;
+        if unknown.iter().any(is_set) {
             let allowed = format_args!(
                 "zeros after the {} bytes that this release knows",
                 known.len()
