@@ -40,6 +40,16 @@ fn writes_each_format() {
         let id = format.parse(output.trim_end()).unwrap();
         assert_eq!(output, format!("{}\n", format.encode(id)));
         assert_eq!(Layout::TWITTER.decode(id).unwrap().node(), 613);
+
+        // Across the carries of each radix, in short numbers and in long ones.
+        for start in [0, (1 << 62) - 2000] {
+            let tag = format!("{name}{start}");
+            let create = format!("segment create {tag} --step 4000 --start {start}");
+            shell.run(&create).output();
+            let arguments = format!("generate --segment {tag} -n 4000 --format {name}");
+            let lines = (start..start + 4000).map(|id| format!("{}\n", format.encode(id)));
+            assert_eq!(shell.run(&arguments).output(), lines.collect::<String>());
+        }
     }
 }
 

@@ -1,3 +1,4 @@
+mod encoder;
 mod signals;
 mod supply;
 mod watch;

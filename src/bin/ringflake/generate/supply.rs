@@ -1,9 +1,11 @@
+use std::io::Write;
 use std::sync::Arc;
 use std::thread::sleep;
 use std::time::Duration;
 
 use ringflake::{Error, IdError, IdErrorKind, ObjectIds, Pipeline, Segments, Snowflake};
 
+use super::encoder::Encoder;
 use super::signals::Signals;
 use super::writer::Writer;
 use crate::failure::Failure;
@@ -48,24 +50,25 @@ impl Supply {
     pub fn write_to(&self, writer: &Writer) -> Result<(), Failure> {
         match self {
             Self::Snowflakes(pipeline, format) => {
-                let mut ids = pipeline.consumer();
+                let (mut ids, mut encoder) = (pipeline.consumer(), Encoder::new(*format));
                 writer.write_lines(|text| {
                     let id = ids.next_id().map_err(|e| explain(e, ids.last_error()))?;
-                    text.extend_from_slice(format.encode(id).as_bytes());
+                    encoder.append(id, text);
                     Ok(())
                 })
             }
-            Self::Segment(ids, format) => writer.write_lines(|text| {
-                let id = ids.next_id();
-                let id =
-                    id.map_err(|e| explain(e, ids.stats().last_store_error.map(Error::from)))?;
-                text.extend_from_slice(format.encode(id).as_bytes());
-                Ok(())
-            }),
+            Self::Segment(ids, format) => {
+                let mut encoder = Encoder::new(*format);
+                let cause = || ids.stats().last_store_error.map(Error::from);
+                writer.write_lines(|text| {
+                    let id = ids.next_id().map_err(|e| explain(e, cause()))?;
+                    encoder.append(id, text);
+                    Ok(())
+                })
+            }
             Self::ObjectIds(ids) => writer.write_lines(|text| {
                 let id = ids.next_id().map_err(Error::from)?;
-                text.extend_from_slice(id.to_string().as_bytes());
-                Ok(())
+                write!(text, "{id}").map_err(Failure::output)
             }),
         }
     }

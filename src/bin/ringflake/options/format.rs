@@ -21,7 +21,15 @@ impl Format {
         }
     }
 
-    #[inline]
+    pub fn radix(self) -> u64 {
+        match self {
+            Self::Dec => 10,
+            Self::Hex => 16,
+            Self::Base32 => 32,
+            Self::Base62 => 62,
+        }
+    }
+
     pub fn encode(self, id: u64) -> IdText {
         self.text_format().encode(id)
     }
