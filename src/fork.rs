@@ -3,7 +3,7 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, Once, Weak};
+use std::sync::{Mutex, MutexGuard, Once, PoisonError, RwLock, RwLockWriteGuard, Weak};
 
 use crate::error::{IdError, IdErrorKind};
 use crate::os;
@@ -18,9 +18,16 @@ static TRIPWIRES: Mutex<Tripwires> = Mutex::new(Vec::new());
 
 type Tripwires = Vec<Weak<dyn Tripwire>>;
 
+/// Written across every `fork`, and locked before the tripwires.
+static POSTPONED: RwLock<()> = RwLock::new(());
+
+type Guards = (
+    MutexGuard<'static, Tripwires>,
+    RwLockWriteGuard<'static, ()>,
+);
+
 thread_local! {
-    static HELD_ACROSS_FORK: Cell<Option<MutexGuard<'static, Tripwires>>> =
-        const { Cell::new(None) };
+    static HELD_ACROSS_FORK: Cell<Option<Guards>> = const { Cell::new(None) };
 }
 
 /// State that is too hot to check the generation, and is invalidated in the child instead.
@@ -43,9 +50,18 @@ pub(crate) fn excluded<R>(action: impl FnOnce() -> R) -> R {
     action()
 }
 
+/// Makes any `fork` wait until the guard is dropped. Unlike [`excluded`] it holds up nothing else,
+/// so it suits slow work.
+#[cfg(feature = "sqlite")]
+pub(crate) fn postpone() -> impl Drop {
+    install_handlers();
+    POSTPONED.read().unwrap_or_else(PoisonError::into_inner)
+}
+
 fn install_handlers() {
     extern "C" fn before() {
-        _ = HELD_ACROSS_FORK.try_with(|held| held.set(Some(lock(&TRIPWIRES))));
+        let slow_work = POSTPONED.write().unwrap_or_else(PoisonError::into_inner);
+        _ = HELD_ACROSS_FORK.try_with(|held| held.set(Some((lock(&TRIPWIRES), slow_work))));
     }
     extern "C" fn in_parent() {
         _ = HELD_ACROSS_FORK.try_with(Cell::take);
@@ -54,6 +70,7 @@ fn install_handlers() {
         GENERATION.fetch_add(1, Ordering::Relaxed);
         let held = HELD_ACROSS_FORK.try_with(Cell::take).ok().flatten();
         // Nothing is held if the thread forked while its thread-locals were being destroyed.
+        let held = held.map(|(tripwires, _)| tripwires);
         if let Some(tripwires) = held.or_else(|| TRIPWIRES.try_lock().ok()) {
             let live = tripwires.iter().filter_map(Weak::upgrade);
             live.for_each(|tripwire| tripwire.trip());

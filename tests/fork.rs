@@ -108,6 +108,27 @@ fn a_child_leaves_the_parents_lease_and_segments_alone() {
     });
 }
 
+#[cfg(feature = "sqlite")]
+#[test]
+fn a_child_can_open_a_sqlite_file_that_its_parent_is_busy_with() {
+    within_a_minute(|| {
+        let folder = tempfile::tempdir().unwrap();
+        let url = format!("sqlite:{}", folder.path().join("ids.db").display());
+        let store = Store::open(&url).unwrap();
+        store.create_segment("tag", 1, SegmentStart::At(1)).unwrap();
+        let first_id = |store: &Store| Segments::open(store, "tag").unwrap().next_id().unwrap();
+        let mut ids = Vec::new();
+        for _ in 0..10 {
+            // Its prefetch is under way as the fork begins.
+            let busy = Segments::open(&store, "tag").unwrap();
+            ids.push(busy.next_id().unwrap());
+            let ((), said) = in_child((), |()| first_id(&Store::open(&url).unwrap()).to_string());
+            ids.push(said.parse().unwrap());
+        }
+        assert_increasing(&ids);
+    });
+}
+
 #[test]
 fn object_ids_reseed_even_if_another_thread_was_taking_one() {
     within_a_minute(|| {

@@ -41,7 +41,7 @@ statuses! {
     STORE_REFUSED = -5, c"the store refused the request";
     LAYOUT_ENDED = -6, c"the layout ran out of time";
     LEASE_LOST = -7, c"the node's lease was lost to another holder";
-    SEGMENT_REWOUND = -8, c"the store's max_id fell below IDs already handed out";
+    STORE_REWOUND = -8, c"the store has forgotten what it had reserved";
     CLOSED = -9, c"the pipeline was shut down";
     FORKED = -10, c"the handle was inherited across a fork";
     SYSTEM_REFUSED = -11, c"the operating system refused a resource";
@@ -57,7 +57,7 @@ impl From<IdError> for Status {
             IdErrorKind::StoreUnavailable => Self::STORE_UNAVAILABLE,
             IdErrorKind::LayoutEnded => Self::LAYOUT_ENDED,
             IdErrorKind::LeaseLost => Self::LEASE_LOST,
-            IdErrorKind::SegmentRewound => Self::SEGMENT_REWOUND,
+            IdErrorKind::StoreRewound => Self::STORE_REWOUND,
             IdErrorKind::Closed => Self::CLOSED,
             IdErrorKind::ProducerPanicked => Self::PANICKED,
             IdErrorKind::Forked => Self::FORKED,
@@ -72,8 +72,9 @@ impl From<StoreErrorKind> for Status {
             StoreErrorKind::NodeHeld | StoreErrorKind::NoFreeNode => Self::NO_FREE_NODE,
             StoreErrorKind::LeaseLost => Self::LEASE_LOST,
             StoreErrorKind::TagExists => Self::TAG_EXISTS,
-            StoreErrorKind::SegmentRewound => Self::SEGMENT_REWOUND,
-            StoreErrorKind::NamespaceMismatch
+            StoreErrorKind::StoreRewound => Self::STORE_REWOUND,
+            StoreErrorKind::Refused
+            | StoreErrorKind::NamespaceMismatch
             | StoreErrorKind::ClockAhead
             | StoreErrorKind::UnknownTag
             | StoreErrorKind::BadSegment => Self::STORE_REFUSED,
@@ -88,8 +89,8 @@ impl From<&Error> for Status {
             Error::Id(error) => (*error).into(),
             Error::Store(error) => error.kind().into(),
             Error::NodeInUse { .. } => Self::NODE_IN_USE,
-            Error::System(_) => Self::SYSTEM_REFUSED,
-            Error::Panicked(_) => Self::PANICKED,
+            Error::System { .. } => Self::SYSTEM_REFUSED,
+            Error::Panicked { .. } => Self::PANICKED,
         }
     }
 }

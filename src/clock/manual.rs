@@ -8,7 +8,8 @@ use crate::id::Timestamp;
 /// A clock for tests, which moves only when told to, in microseconds. Clones share one time.
 ///
 /// A new [`Snowflake`](crate::Snowflake) never uses the tick that it was built in, so advance the
-/// clock before taking the first ID or starting a pipeline.
+/// clock before taking the first ID or starting a pipeline. A process remembers each node's last
+/// tick, so give each test a [namespace](crate::SnowflakeBuilder::namespace) of its own.
 ///
 /// # Examples
 ///

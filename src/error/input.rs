@@ -18,9 +18,4 @@ impl InputError {
             allowed: allowed.to_string().into(),
         }
     }
-
-    /// What was refused, such as `capacity`.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
 }

@@ -14,6 +14,9 @@ pub struct StoreError {
 pub enum StoreErrorKind {
     /// The database could not be reached, took too long, or failed a statement.
     Unavailable,
+    /// The database refused the account, lacks a grant or is not as expected, or its certificate
+    /// was not trusted.
+    Refused,
     /// The namespace was made for another layout, or in a newer format.
     NamespaceMismatch,
     /// The one node that was asked for has another holder. The message says who, and until when.
@@ -31,8 +34,9 @@ pub enum StoreErrorKind {
     /// A segment's row gives no range: its step is not positive, or its `max_id` is negative or
     /// about to overflow.
     BadSegment,
-    /// A segment's `max_id` fell below IDs already reserved, as after a restored backup.
-    SegmentRewound,
+    /// A segment's `max_id` or a node's mark fell below what was reserved, as after a restored
+    /// backup.
+    StoreRewound,
 }
 
 impl StoreError {

@@ -30,8 +30,8 @@ pub enum IdErrorKind {
     LayoutEnded,
     /// Another process took the node, and no other can keep the IDs increasing.
     LeaseLost,
-    /// The store offered a segment below one already used, as after a restored backup.
-    SegmentRewound,
+    /// The store has forgotten a reservation, as after a restored backup.
+    StoreRewound,
     /// The source or the pipeline was shut down.
     Closed,
     /// The producer thread panicked.
@@ -48,7 +48,7 @@ impl IdErrorKind {
         Self::StoreUnavailable,
         Self::LayoutEnded,
         Self::LeaseLost,
-        Self::SegmentRewound,
+        Self::StoreRewound,
         Self::Closed,
         Self::ProducerPanicked,
         Self::Forked,
@@ -140,7 +140,7 @@ impl fmt::Display for IdError {
                 return write!(f, "the layout ran out of time on {end}");
             }
             IdErrorKind::LeaseLost => "the node's lease was lost to another holder",
-            IdErrorKind::SegmentRewound => "the store's max_id fell below IDs already handed out",
+            IdErrorKind::StoreRewound => "the store has forgotten what it had reserved",
             IdErrorKind::Closed => "the ID source was shut down",
             IdErrorKind::ProducerPanicked => "the producer thread panicked",
             IdErrorKind::Forked => "the ID source was inherited across a fork",

@@ -9,7 +9,8 @@ use super::{Timescale, Timestamp};
 /// A MongoDB ObjectId: 4 bytes of Unix seconds, 5 bytes that name a process, and a 3-byte counter.
 ///
 /// It prints and parses as 24 hex digits, and sorts as its bytes do. [`ObjectIds`](crate::ObjectIds)
-/// makes them.
+/// makes them. With `serde` it is that text too, so give [`to_bytes`](Self::to_bytes) to a MongoDB
+/// driver to get a true `_id`.
 ///
 /// # Examples
 ///

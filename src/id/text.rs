@@ -87,7 +87,7 @@ fn parse_digits(
     value_of: impl Fn(char) -> Option<u32>,
 ) -> Result<u128, ParseIdError> {
     let number = text.chars().try_fold(0_u128, |number, character| {
-        let digit = value_of(character).ok_or(ParseIdError::ForeignCharacter(character))?;
+        let digit = value_of(character).ok_or(ParseIdError::ForeignCharacter { character })?;
         Ok(number.saturating_mul(radix).saturating_add(digit.into()))
     })?;
     match (width, text.len()) {
@@ -100,8 +100,9 @@ fn parse_digits(
 }
 
 /// An ID as text, held inline. It dereferences to `str`.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct IdText {
+    /// Padded with zeros, so that it compares as the text does.
     ascii: [u8; 20],
     len: u8,
 }
@@ -167,10 +168,15 @@ pub enum ParseIdError {
     #[error("there are no digits")]
     Empty,
     /// A character is not in the format's alphabet.
-    #[error("{0:?} is not a digit of this format")]
-    ForeignCharacter(char),
+    #[error("{character:?} is not a digit of this format")]
+    #[non_exhaustive]
+    ForeignCharacter {
+        /// The first such character.
+        character: char,
+    },
     /// A fixed-width form has another width.
     #[error("expected {expected} characters, found {found}")]
+    #[non_exhaustive]
     WrongLength {
         /// The format's width.
         expected: usize,

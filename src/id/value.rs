@@ -1,10 +1,11 @@
-use std::fmt::Debug;
+use std::fmt::{Debug, Display};
+use std::hash::Hash;
 
 use super::ObjectId;
 
 /// What a pipeline can hand out: `u64` or [`ObjectId`].
 #[expect(private_bounds, reason = "the trait is sealed")]
-pub trait Id: Step + Copy + Ord + Debug + Send + Sync + 'static {}
+pub trait Id: Step + Copy + Ord + Hash + Debug + Display + Send + Sync + 'static {}
 
 impl Id for u64 {}
 impl Id for ObjectId {}

@@ -56,8 +56,9 @@ impl<S: Source> PipelineBuilder<S> {
 
     /// How many consecutive IDs a consumer claims at a time: a power of two, up to one tick's.
     ///
-    /// The default is a sixteenth of a tick, or a 128th of a segment. A length of 1 is slower, and
-    /// gives one order across all consumers.
+    /// The default is a sixteenth of a tick, or a 128th of a segment. A length of 1 gives one order
+    /// across all consumers. It makes takes slower, and the producer then works for every ID that
+    /// goes stale, so lower the [`capacity`](Self::capacity) with it.
     pub fn run_length(mut self, ids: u64) -> Self {
         self.wishes.run_length = Some(ids);
         self
@@ -70,7 +71,10 @@ impl<S: Source> PipelineBuilder<S> {
         self
     }
 
-    /// Pins the producer to a core. By default it may run on any, even if its creator is pinned.
+    /// Pins the producer to a core.
+    ///
+    /// By default, on Linux, it may run wherever the main thread may, or could before
+    /// [`pin_current_thread`]. If you pin the main thread in another way, set this.
     pub fn producer_core(mut self, core: usize) -> Self {
         self.producer_core = Some(core);
         self

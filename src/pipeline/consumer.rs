@@ -172,7 +172,7 @@ impl<I: Id> Consumer<I> {
     /// let mut ids = [0; 1000];
     /// pipeline.consumer().fill(&mut ids)?;
     /// assert!(ids.is_sorted_by(|earlier, later| earlier < later));
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// # Ok::<(), ringflake::Error>(())
     /// ```
     pub fn fill(&mut self, ids: &mut [I]) -> Result<(), FillError> {
         self.take_many(ids, Patience::Forever)

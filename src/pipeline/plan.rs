@@ -60,7 +60,7 @@ impl Plan {
 
         let per_tick = scale.ids_per_tick();
         let run_length = match wishes.run_length {
-            Some(length) => power_of_two("run length", length, 1, per_tick, ", one tick")?,
+            Some(length) => power_of_two("run_length", length, 1, per_tick, ", one tick")?,
             None => usual_run_length.min(wishes.capacity.unwrap_or(u64::MAX).max(1)),
         };
         let shelf_ticks = scale.ticks_in(Ages::shelf_life(max_age));
@@ -100,7 +100,7 @@ impl Plan {
             let allowed = "none, since segment IDs carry no timestamp";
             return Err(InputError::new("max_age", format!("{max_age:?}"), allowed));
         }
-        let check_run = |length| power_of_two("run length", length, 1, LONGEST_SEGMENT_RUN, "");
+        let check_run = |length| power_of_two("run_length", length, 1, LONGEST_SEGMENT_RUN, "");
         let (slots, run_length) = match (wishes.capacity, wishes.run_length) {
             (None, None) => (RUNS_PER_SEGMENT, None),
             (None, Some(length)) => {

@@ -141,7 +141,7 @@ impl ObjectIdsBuilder {
         host.write(&os::host_name());
         let process = host.finish() >> 40 << 16 | u64::from(std::process::id() as u16);
         let identity = Identity::HostAndPid(process);
-        let registration = Registry::of_process().register(identity, self.time.timeline());
+        let registration = Registry::of_process().register(identity);
         let allowed = "random bytes, since this process has a live source of that form";
         let refuse = || InputError::new("ObjectId form", "host and pid", allowed);
         Ok((process, registration.ok_or_else(refuse)?))

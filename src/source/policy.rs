@@ -12,6 +12,10 @@ pub enum Rollback {
     ///
     /// This logical clock advances only when a tick is used up, and by at most one tick per real
     /// one, so it rejoins the real clock whenever demand is below the layout's ceiling.
+    ///
+    /// A clock that jumps far ahead and returns leaves the timestamps that far ahead, even in an idle
+    /// pipeline. [`drift`](crate::SourceStats::drift) shows it, and a
+    /// [`MonotonicClock`](crate::clock::MonotonicClock) prevents it.
     #[default]
     Logical,
 }

@@ -4,16 +4,19 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::fork;
-use crate::id::{Layout, Tick};
+use crate::id::{Tick, Timescale};
 use crate::sync::lock;
 
 /// All that sets one source's IDs apart from another's.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Identity {
+    /// Field names are left out, since layouts that differ only in those make the same IDs.
     Node {
-        layout: Box<Layout>,
         namespace: String,
-        node: u64,
+        scale: Timescale,
+        time_shift: u32,
+        sequence_shift: u32,
+        node_bits: u64,
     },
     HostAndPid(u64),
 }
@@ -23,13 +26,6 @@ enum Use {
     /// The last tick of a source that has stopped. Its successor starts above it, even if the
     /// clock has stepped back since.
     Retired(Tick),
-}
-
-/// Which clock a source reads. Ticks of a user's clock say nothing about those of any other.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Timeline {
-    System,
-    Private,
 }
 
 #[derive(Clone, Default)]
@@ -43,7 +39,7 @@ impl Registry {
     }
 
     /// Gives `None` while another source has this identity.
-    pub(super) fn register(&self, identity: Identity, timeline: Timeline) -> Option<Registration> {
+    pub(super) fn register(&self, identity: Identity) -> Option<Registration> {
         let inherited = match self.record(identity.clone(), Some(Use::Live)) {
             Some(Use::Live) => return None,
             Some(Use::Retired(tick)) => Some(tick),
@@ -52,7 +48,6 @@ impl Registry {
         Some(Registration {
             registry: self.clone(),
             identity,
-            timeline,
             last_tick: inherited,
         })
     }
@@ -69,20 +64,17 @@ impl Registry {
 pub(super) struct Registration {
     registry: Registry,
     identity: Identity,
-    timeline: Timeline,
     last_tick: Option<Tick>,
 }
 
 impl Registration {
     /// The last tick that any source of this process used under this identity.
     pub(super) fn last_tick(&self) -> Option<Tick> {
-        self.last_tick.filter(|_| self.timeline == Timeline::System)
+        self.last_tick
     }
 
     pub(super) fn note_used(&mut self, tick: Tick) {
-        if self.timeline == Timeline::System {
-            self.last_tick = self.last_tick.max(Some(tick));
-        }
+        self.last_tick = self.last_tick.max(Some(tick));
     }
 }
 

@@ -26,6 +26,14 @@ pub(super) enum Opening {
     Continuing,
 }
 
+/// A spell of the clock being behind.
+#[derive(Clone, Copy)]
+struct Episode {
+    began: Instant,
+    last_seen: Instant,
+    behind: Duration,
+}
+
 pub(super) struct Stamper {
     scale: Timescale,
     rollback: Rollback,
@@ -37,7 +45,7 @@ pub(super) struct Stamper {
     last: Position,
     /// How far the logical clock is ahead of the real one.
     offset: Tick,
-    behind_since: Option<Instant>,
+    episode: Option<Episode>,
     rotation: u64,
 }
 
@@ -50,7 +58,7 @@ impl Stamper {
             may_borrow: true,
             last,
             offset: 0,
-            behind_since: None,
+            episode: None,
             rotation: 0,
         }
     }
@@ -147,7 +155,7 @@ impl Stamper {
             // Ticks that would pass unused bring the logical clock back towards the real one.
             let unused = present + self.offset - backfill - (self.last.tick + 1);
             self.offset -= unused.clamp(0, self.offset);
-            self.behind_since = None;
+            self.episode = None;
             return Ok(());
         }
         let behind = self.scale.start_of(self.last.tick - self.lead).since(now);
@@ -157,14 +165,27 @@ impl Stamper {
                 return Ok(());
             }
             Rollback::Refuse => Duration::ZERO,
-            Rollback::Wait(limit) => {
-                limit.saturating_sub(self.behind_since.get_or_insert_with(Instant::now).elapsed())
-            }
+            Rollback::Wait(limit) => limit.saturating_sub(self.time_spent_behind(behind)),
         };
         Err(if patience.is_zero() {
             IdError::retry_in(IdErrorKind::ClockBehind, behind)
         } else {
             IdError::retry_in(IdErrorKind::NotReady, behind.min(patience))
         })
+    }
+
+    fn time_spent_behind(&mut self, behind: Duration) -> Duration {
+        /// More than any waiting caller is late by.
+        const SLACK: Duration = Duration::from_millis(100);
+        let now = Instant::now();
+        // An idle source does not see the clock catch up, so an episode also ends by running out.
+        let goes_on = |old: &Episode| now - old.last_seen <= old.behind.saturating_add(SLACK);
+        let began = self.episode.filter(goes_on).map_or(now, |old| old.began);
+        self.episode = Some(Episode {
+            began,
+            last_seen: now,
+            behind,
+        });
+        now - began
     }
 }

@@ -29,9 +29,9 @@ pub struct SourceStats {
 impl SourceStats {
     /// The fullest account of why the source gave `error`.
     pub(crate) fn explain(&self, error: IdError) -> Error {
-        use IdErrorKind::{LeaseLost, SegmentRewound, StoreUnavailable};
+        use IdErrorKind::{LeaseLost, StoreRewound, StoreUnavailable};
         match (error.kind(), &self.last_store_error) {
-            (StoreUnavailable | LeaseLost | SegmentRewound, Some(cause)) => cause.clone().into(),
+            (StoreUnavailable | LeaseLost | StoreRewound, Some(cause)) => cause.clone().into(),
             _ => error.into(),
         }
     }

@@ -3,7 +3,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Rollback;
-use super::registry::Timeline;
 use super::stamper::{Position, Stamper};
 use crate::clock::{Clock, SystemClock};
 use crate::error::InputError;
@@ -21,19 +20,16 @@ pub(super) struct Timekeeper {
 }
 
 impl Timekeeper {
-    pub(super) fn timeline(&self) -> Timeline {
-        match self.clock {
-            None => Timeline::System,
-            Some(_) => Timeline::Private,
-        }
-    }
-
     pub(super) fn check_lead(&self, scale: &Timescale) -> Result<(), InputError> {
         if self.lead.is_zero() || (scale.tick..=LONGEST_LEAD).contains(&self.lead) {
             return Ok(());
         }
         let allowed = format_args!("zero, or from one tick of {:?} to an hour", scale.tick);
-        Err(InputError::new("lead", format!("{:?}", self.lead), allowed))
+        Err(InputError::new(
+            "borrow_ahead",
+            format!("{:?}", self.lead),
+            allowed,
+        ))
     }
 
     pub(super) fn lead_ticks(&self, scale: &Timescale) -> Tick {
@@ -60,7 +56,7 @@ impl fmt::Debug for Timekeeper {
         f.debug_struct("Time")
             .field("custom_clock", &self.clock.is_some())
             .field("rollback", &self.rollback)
-            .field("lead", &self.lead)
+            .field("borrow_ahead", &self.lead)
             .finish()
     }
 }

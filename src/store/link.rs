@@ -81,7 +81,8 @@ impl Link {
 }
 
 fn panicked() -> Error {
-    Error::Panicked("the store's thread is gone".to_owned())
+    let message = "the store's thread is gone".to_owned();
+    Error::Panicked { message }
 }
 
 impl Drop for JoinOnDrop {

@@ -41,8 +41,9 @@ use worker::Message;
 /// | `postgres://user:password@host:port/database` | `postgres` | also `postgresql://` |
 /// | `mysql://user:password@host:port/database` | `mysql` | also `mariadb://` |
 ///
-/// A server's URL can end in `?sslmode=verify-full` for TLS, with `&sslrootcert=PATH` for a private
-/// authority, or in `?socket=PATH` for a Unix socket.
+/// A connection is not encrypted unless the URL ends in `?sslmode=verify-full`, with
+/// `&sslrootcert=PATH` for a private authority. `?socket=PATH` uses a Unix socket. MySQL must keep
+/// `innodb_flush_log_at_trx_commit = 1`, or its crash can repeat IDs.
 ///
 /// It is a cheap handle to one thread and one connection, which is made again when lost. Tables are
 /// created on first use. Its methods block, but are safe inside an async runtime.

@@ -48,7 +48,7 @@ enum {
     RINGFLAKE_STORE_REFUSED = -5,    /* an unknown tag, say, or another layout's namespace */
     RINGFLAKE_LAYOUT_ENDED = -6,     /* the layout's last tick has passed */
     RINGFLAKE_LEASE_LOST = -7,       /* another process took the node */
-    RINGFLAKE_SEGMENT_REWOUND = -8,  /* the segment's row fell below IDs already used */
+    RINGFLAKE_STORE_REWOUND = -8,    /* the store has forgotten what it had reserved */
     RINGFLAKE_CLOSED = -9,           /* the pipeline was shut down */
     RINGFLAKE_FORKED = -10,          /* the handle belongs to the parent process */
     RINGFLAKE_SYSTEM_REFUSED = -11,  /* the operating system gave no thread or random bytes */

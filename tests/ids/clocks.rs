@@ -57,6 +57,20 @@ fn the_waiting_policy_goes_on_when_the_clock_catches_up() {
 }
 
 #[test]
+fn each_step_back_gets_the_whole_wait() {
+    let (source, clock) = manual(TWITTER, |builder| {
+        builder.rollback(Rollback::Wait(50 * MILLI))
+    });
+    source.try_next_id().unwrap();
+    for _ in 0..2 {
+        clock.rewind(5 * MILLI);
+        assert_eq!(source.try_next_id().unwrap_err().kind(), NotReady);
+        clock.advance(5 * MILLI);
+        thread::sleep(110 * MILLI);
+    }
+}
+
+#[test]
 fn the_logical_clock_keeps_the_full_rate_and_no_more() {
     let (source, clock) = manual(TWITTER, |builder| builder);
     let mut ids = vec![source.try_next_id().unwrap()];

@@ -65,6 +65,21 @@ fn quick_restarts_repeat_nothing() {
 }
 
 #[test]
+fn a_successor_in_the_same_process_outlasts_a_step_back() {
+    let clock = ManualClock::new(START);
+    let builder = apart(TWITTER).node(1).clock(clock.clone());
+    let run = |_| {
+        let source = builder.clone().build().unwrap();
+        _ = source.try_next_id();
+        clock.advance(MILLI);
+        let id = source.try_next_id().unwrap();
+        clock.rewind(MILLI);
+        id
+    };
+    assert_increasing(&(0..4).map(run).collect::<Vec<_>>());
+}
+
+#[test]
 fn borrowing_stops_at_the_lead_and_a_successor_waits_it_out() {
     let clock = ManualClock::new(START);
     let builder = apart(TWITTER)
@@ -159,7 +174,7 @@ fn bad_settings_are_refused_never_masked() {
         twitter().node(1).node_field("worker", 1).build(),
         &["either"],
     );
-    assert_refused(twitter().nodes(0..=3).build(), &["node range", "lease"]);
+    assert_refused(twitter().nodes(0..=3).build(), &["nodes", "lease"]);
     assert_refused(
         twitter().node(1).horizon(HOUR).build(),
         &["horizon", "lease"],
@@ -167,7 +182,7 @@ fn bad_settings_are_refused_never_masked() {
     assert_refused(twitter().node(1).namespace("").build(), &["namespace"]);
     assert_refused(
         twitter().node(1).borrow_ahead(Duration::MAX).build(),
-        &["lead", "an hour"],
+        &["borrow_ahead", "an hour"],
     );
     assert_refused(
         apart(Layout::BAIDU)
@@ -189,6 +204,16 @@ fn a_node_has_one_live_source_in_a_process() {
         builder.clone().build(),
         Err(Error::NodeInUse { node: 3, .. })
     ));
+    let renamed = Snowflake::builder("time:41,node:10,sequence:12".parse().unwrap());
+    let _twitter = Snowflake::builder(TWITTER)
+        .namespace("renamed")
+        .node(3)
+        .build()
+        .unwrap();
+    assert_refused(
+        renamed.namespace("renamed").node(3).build(),
+        &["live source"],
+    );
     assert!(builder.clone().node(4).build().is_ok());
     assert!(builder.clone().namespace("elsewhere").build().is_ok());
 

@@ -15,7 +15,9 @@ fn only_the_maximum_parses_at_the_edge() {
         assert_eq!(format.parse(""), Err(Empty));
         for foreign in ['-', '+', ' ', 'é'] {
             let text = format!("{foreign}{}", &maximum[1..]);
-            assert_eq!(format.parse(&text), Err(ForeignCharacter(foreign)));
+            assert!(
+                matches!(format.parse(&text), Err(ForeignCharacter { character, .. }) if character == foreign)
+            );
         }
     }
 }
@@ -24,18 +26,22 @@ fn only_the_maximum_parses_at_the_edge() {
 fn case_and_look_alikes_are_read_as_each_format_says() {
     assert_eq!(Hex.parse("0XaB"), Ok(0xab));
     assert_eq!(Base32.parse("oOoooooooiLlz"), Base32.parse("000000000111Z"));
-    assert_eq!(Base32.parse("000000000000U"), Err(ForeignCharacter('U')));
+    assert!(matches!(
+        Base32.parse("000000000000U"),
+        Err(ForeignCharacter { character: 'U', .. })
+    ));
     assert_eq!(
         (Base62.parse("0000000000A"), Base62.parse("0000000000a")),
         (Ok(10), Ok(36))
     );
-    assert_eq!(
+    assert!(matches!(
         Base62.parse("z"),
         Err(WrongLength {
             expected: 11,
-            found: 1
+            found: 1,
+            ..
         })
-    );
+    ));
 }
 
 #[cfg(feature = "serde")]

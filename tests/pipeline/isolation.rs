@@ -72,7 +72,7 @@ fn a_dead_producer_hangs_no_one_and_its_cause_can_be_read() {
         }
         assert!(matches!(
             pipeline.stats().last_error,
-            Some(Error::Panicked(_))
+            Some(Error::Panicked { .. })
         ));
         assert_refused(pipeline.shutdown(Duration::MAX), &["fell off the wall"]);
     });

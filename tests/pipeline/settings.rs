@@ -58,7 +58,7 @@ fn bad_settings_name_themselves_their_value_and_what_is_allowed() {
         &["capacity 128", "from 256"],
     );
     for length in [0, 3, 8192] {
-        let words = [&format!("run length {length}"), "1 to 4096"];
+        let words = [&format!("run_length {length}"), "1 to 4096"];
         assert_refused(with(TWITTER).run_length(length).start(), &words);
     }
     assert_refused(
@@ -79,5 +79,5 @@ fn bad_settings_name_themselves_their_value_and_what_is_allowed() {
         with_segments().capacity(1 << 62).start(),
         &["capacity", "power of two"],
     );
-    assert_refused(with_segments().run_length(0).start(), &["run length 0"]);
+    assert_refused(with_segments().run_length(0).start(), &["run_length 0"]);
 }

@@ -41,7 +41,7 @@ fn a_diamond_waits_for_its_slower_side(
     let mut last = ring.reader_after(&[left.stage(), right.stage()]).unwrap();
     publish_all(&mut producer, 0..3);
     assert_eq!(left.take_ready(), [0, 1, 2]);
-    assert_eq!(last.take_ready(), []);
+    assert_eq!(last.take_ready(), [0; 0]);
     assert_eq!(right.take(), Ok(0));
     assert_eq!(last.take_ready(), [0]);
 }
@@ -103,7 +103,7 @@ fn a_late_follower_starts_with_the_next_event(
     publish_all(&mut producer, 0..2);
     let mut late = ring.reader_after(&[first.stage()]).unwrap();
     publish_all(&mut producer, [2]);
-    assert_eq!(late.take_ready(), []);
+    assert_eq!(late.take_ready(), [0; 0]);
     assert_eq!(first.take_ready(), [0, 1, 2]);
     assert_eq!(late.take_ready(), [2]);
 }

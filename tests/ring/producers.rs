@@ -112,7 +112,7 @@ fn with_no_consumer_events_are_overwritten(
     for event in 0..10 {
         assert_eq!(producer.try_publish(|slot| *slot = event), Ok(()));
     }
-    assert_eq!(ring.reader().take_ready(), []);
+    assert_eq!(ring.reader().take_ready(), [0; 0]);
 }
 
 #[test]

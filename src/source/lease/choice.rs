@@ -29,7 +29,7 @@ impl NodeChoice {
         let range = range.unwrap_or(0..=last);
         if range.is_empty() || *range.end() > last {
             let allowed = format_args!("a range within 0..={last}");
-            return Err(InputError::new("node range", format!("{range:?}"), allowed));
+            return Err(InputError::new("nodes", format!("{range:?}"), allowed));
         }
         Ok(Self {
             fixed_mask,

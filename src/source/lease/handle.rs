@@ -56,7 +56,9 @@ impl Leased {
         let position = find(holding.grant)?;
         if position.tick < holding.reserved_to {
             holding.unused_from = holding.unused_from.max(position.tick + 1);
-            holding.registration.note_used(position.tick);
+            if let Some(registration) = &mut tenancy.registration {
+                registration.note_used(position.tick);
+            }
             return Ok((holding.grant.node, position));
         }
         // After a pause or a jump of the clock. A failing store is retried at its own pace.

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 pub(super) use choice::NodeChoice;
 pub(super) use handle::Leased;
-use search::Search;
+use search::{Request, Search};
 pub(super) use terms::Terms;
 
 use super::registry::Registration;
@@ -42,7 +42,6 @@ struct Holding {
     reserved_to: Tick,
     /// Another holder has the row. The ticks reserved before that are still this one's.
     is_lost: bool,
-    registration: Registration,
 }
 
 struct Lease {
@@ -55,6 +54,8 @@ struct Lease {
 #[derive(Default)]
 struct Tenancy {
     holding: Option<Holding>,
+    /// The holding's node within this process.
+    registration: Option<Registration>,
     /// Why stamping has stopped for good.
     ended: Option<IdError>,
     /// A tick that was refused since the last renewal began.
@@ -75,8 +76,19 @@ impl Lease {
     /// Makes one attempt to get a node, in place of any that was lost.
     fn acquire(&self, wanted: Tick, backend: &mut dyn Backend, at: Instant) -> Result<(), Error> {
         backend.bind_namespace(&self.terms.namespace, &self.terms.layout)?;
-        let holding = lock(&self.search).acquire(&self.terms, wanted, backend, at)?;
-        lock(&self.tenancy).holding = Some(holding);
+        let lost = lock(&self.tenancy)
+            .holding
+            .as_ref()
+            .map(|lost| lost.grant.node);
+        let request = Request {
+            terms: &self.terms,
+            wanted,
+            lost,
+        };
+        let (holding, registration) = lock(&self.search).acquire(request, backend, at)?;
+        let tenancy = &mut *lock(&self.tenancy);
+        tenancy.holding = Some(holding);
+        tenancy.registration = registration.or(tenancy.registration.take());
         Ok(())
     }
 
@@ -97,32 +109,46 @@ impl Lease {
         Ok(is_ours)
     }
 
-    fn note_loss(&self, node: u64) {
+    /// Finds out why a renewal found no row of this holder's.
+    fn note_loss(&self, node: u64, backend: &mut dyn Backend) -> Result<(), StoreError> {
+        let (namespace, scale) = (&self.terms.namespace, self.terms.layout.scale());
+        let rows = backend.leases(Some(namespace))?;
+        let mark = rows.iter().find(|row| row.node == node).map(|row| row.mark);
+
         let tenancy = &mut *lock(&self.tenancy);
-        let namespace = &self.terms.namespace;
-        let message = format!("node {node} of namespace {namespace:?} was lost to another holder");
-        (tenancy.trouble).note(StoreError::new(StoreErrorKind::LeaseLost, message));
+        let Some(holding) = &mut tenancy.holding else {
+            return Ok(());
+        };
+        holding.is_lost = true;
         tenancy.losses += 1;
-        if let Some(holding) = &mut tenancy.holding {
-            holding.is_lost = true;
-        }
-        if !self.terms.allows_another_node() {
-            tenancy
-                .ended
-                .get_or_insert(IdError::new(IdErrorKind::LeaseLost));
-        }
+        // A successor never lowers the mark. A store that forgot this row forgot its neighbours
+        // too, and would offer their nodes while they still stamp.
+        let (kind, what, end) = if mark < Some(scale.start_of(holding.reserved_to)) {
+            let what = "has lost its row or its mark in the store";
+            (
+                StoreErrorKind::StoreRewound,
+                what,
+                Some(IdErrorKind::StoreRewound),
+            )
+        } else {
+            let end = (!self.terms.allows_another_node()).then_some(IdErrorKind::LeaseLost);
+            (StoreErrorKind::LeaseLost, "was lost to another holder", end)
+        };
+        let message = format!("node {node} of namespace {namespace:?} {what}");
+        tenancy.trouble.note(StoreError::new(kind, message));
+        tenancy.ended = tenancy.ended.or(end.map(IdError::new));
+        Ok(())
     }
 
     /// Frees the node, and gives back the time that was not used.
     fn release(&self, backend: &mut dyn Backend) -> Result<(), StoreError> {
         // With the holding gone nothing can be stamped, which is what makes a lower mark safe.
-        let Some(holding) = lock(&self.tenancy).holding.take() else {
+        let mut tenancy = lock(&self.tenancy);
+        tenancy.registration = None;
+        let Some(holding) = tenancy.holding.take().filter(|holding| !holding.is_lost) else {
             return Ok(());
         };
-        drop(holding.registration);
-        if holding.is_lost {
-            return Ok(());
-        }
+        drop(tenancy);
         let mark = self.terms.layout.scale().start_of(holding.unused_from);
         backend.release(&holding.key, mark)
     }
@@ -146,10 +172,13 @@ impl Chore for Lease {
                     other => StoreError::unavailable(other),
                 })?;
         } else if !self.renew(&key, wanted, backend)? {
-            self.note_loss(key.node);
+            self.note_loss(key.node, backend)?;
             return Ok(Some(Duration::ZERO));
         }
-        lock(&self.tenancy).trouble.succeeded();
+        let tenancy = &mut *lock(&self.tenancy);
+        tenancy.trouble.succeeded();
+        // A caller that is still refused asks again, and so brings the next renewal forward.
+        tenancy.wanted = None;
         Ok(Some(self.terms.renewal_period()))
     }
 

@@ -1,7 +1,7 @@
 //! Finding a free node and taking it.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{Grant, Holding, Terms};
 use crate::clock::Clock;
@@ -9,7 +9,20 @@ use crate::error::{Error, StoreError, StoreErrorKind};
 use crate::id::{Tick, Timestamp};
 use crate::os;
 use crate::source::random;
+use crate::source::registry::Registration;
 use crate::store::{Backend, LeaseRow, StoreTime};
+
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub(super) terms: &'a Terms,
+    /// The tick to stamp from.
+    pub(super) wanted: Tick,
+    /// A node that this source lost. It is still registered, and may be free again.
+    pub(super) lost: Option<u64>,
+}
+
+/// A node, and its registration unless the source had that already.
+type Found = (Holding, Option<Registration>);
 
 /// Remembers since when each held row has stood unchanged.
 #[derive(Default)]
@@ -18,14 +31,14 @@ pub(super) struct Search {
 }
 
 impl Search {
-    /// Makes one pass over the nodes, for one that can stamp from the tick `wanted` on.
+    /// Makes one pass over the nodes.
     pub(super) fn acquire(
         &mut self,
-        terms: &Terms,
-        wanted: Tick,
+        request: Request<'_>,
         backend: &mut dyn Backend,
         at: Instant,
-    ) -> Result<Holding, Error> {
+    ) -> Result<Found, Error> {
+        let terms = request.terms;
         let rows = backend.leases(Some(&terms.namespace))?;
         let store_time = backend.time()?;
         self.observe(rows, at);
@@ -36,16 +49,16 @@ impl Search {
             match self.sightings.get(&node) {
                 Some((row, since)) if !is_free(row, store_time.now(), at - *since) => {}
                 Some((row, _)) if row.mark > now => marked_ahead.push((row.mark, node)),
-                _ => match self.take(terms, node, wanted, store_time, backend)? {
-                    Some(holding) => return Ok(holding),
+                _ => match self.take(request, node, store_time, backend)? {
+                    Some(found) => return Ok(found),
                     None => continue,
                 },
             }
         }
         marked_ahead.sort_unstable();
         for (_, node) in marked_ahead {
-            if let Some(holding) = self.take(terms, node, wanted, store_time, backend)? {
-                return Ok(holding);
+            if let Some(found) = self.take(request, node, store_time, backend)? {
+                return Ok(found);
             }
         }
         Err(self.refusal(terms))
@@ -63,30 +76,35 @@ impl Search {
     /// Gives `None` if another source, here or elsewhere, was quicker.
     fn take(
         &self,
-        terms: &Terms,
+        Request {
+            terms,
+            wanted,
+            lost,
+        }: Request<'_>,
         node: u64,
-        wanted: Tick,
         store_time: StoreTime,
         backend: &mut dyn Backend,
-    ) -> Result<Option<Holding>, Error> {
-        let Ok(registration) = terms.register(node) else {
+    ) -> Result<Option<Found>, Error> {
+        let registration = (lost != Some(node)).then(|| terms.register(node));
+        let Ok(registration) = registration.transpose() else {
             return Ok(None);
         };
         let seen = self.sightings.get(&node).map(|(row, _)| row);
         let after_row = seen.map_or(0, |row| terms.first_tick_from(row.mark));
-        let first_tick = after_row.max(registration.last_tick().map_or(0, |tick| tick + 1));
+        let used_here = registration.as_ref().and_then(Registration::last_tick);
+        let first_tick = after_row.max(used_here.map_or(0, |tick| tick + 1));
         let extension = terms.extension(first_tick.max(wanted), store_time)?;
         let key = terms.key(node, random()? as i64);
 
         let is_ours = backend.acquire(&key, &holder_name(), seen, extension)?;
-        Ok(is_ours.then(|| Holding {
+        let holding = Holding {
             key,
             grant: Grant { node, first_tick },
             unused_from: first_tick,
             reserved_to: terms.layout.scale().tick_at(extension.mark),
             is_lost: false,
-            registration,
-        }))
+        };
+        Ok(is_ours.then_some((holding, registration)))
     }
 
     fn refusal(&self, terms: &Terms) -> Error {
@@ -112,7 +130,7 @@ impl Search {
 
 /// A row that no one renews for its whole term is free too, or a store whose clock was set back
 /// would keep a dead holder's node for that much longer.
-fn is_free(row: &LeaseRow, store_now: Timestamp, unchanged_for: std::time::Duration) -> bool {
+fn is_free(row: &LeaseRow, store_now: Timestamp, unchanged_for: Duration) -> bool {
     !row.is_held_at(store_now) || unchanged_for >= row.expires.since(row.renewed)
 }
 

@@ -24,13 +24,13 @@ pub(in crate::source) struct Terms {
 impl Terms {
     pub(in crate::source) fn register(&self, node: u64) -> Result<Registration, Error> {
         let identity = Identity::Node {
-            layout: Box::new(self.layout),
             namespace: self.namespace.clone(),
-            node,
+            scale: *self.layout.scale(),
+            time_shift: self.layout.time_field().shift(),
+            sequence_shift: self.layout.sequence_field().shift(),
+            node_bits: self.layout.node_bits(node),
         };
-        let registration = self.registry.register(identity, self.time.timeline());
-        registration.ok_or_else(|| Error::NodeInUse {
-            layout: Box::new(self.layout),
+        (self.registry.register(identity)).ok_or_else(|| Error::NodeInUse {
             node,
             namespace: self.namespace.clone(),
         })

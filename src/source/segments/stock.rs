@@ -110,7 +110,7 @@ impl Supplier {
                 "has max_id {max_id}, below the {} reserved here",
                 history.reserved_to
             );
-            return refuse(StoreErrorKind::SegmentRewound, &why);
+            return refuse(StoreErrorKind::StoreRewound, &why);
         }
         if row.step <= 0 || max_id < 0 {
             let why = format!(
@@ -157,11 +157,14 @@ impl Chore for Supplier {
         // The statement checks the bounds again, since the row may have changed. An error leaves
         // the outcome unknown, so it reserves nothing.
         let sound = history.reserved_to..=i64::MAX - step;
-        let end = backend
-            .advance_segment(&self.tag, step, sound)?
-            .ok_or_else(|| {
-                StoreError::unavailable(format!("segment {:?} was edited during a fetch", self.tag))
-            })?;
+        let end = backend.advance_segment(&self.tag, step, sound.clone())?;
+        let is_sound = |end: &i64| sound.contains(&end.saturating_sub(step));
+        let end = end.filter(is_sound).ok_or_else(|| {
+            StoreError::unavailable(format!(
+                "segment {:?} gave no sound range; was it just edited?",
+                self.tag
+            ))
+        })?;
 
         let stock = &mut *lock(&self.stock);
         stock.reserve = Some((end - step) as u64..end as u64);
@@ -177,8 +180,8 @@ impl Chore for Supplier {
     fn failed(&self, error: StoreError) -> Duration {
         let stock = &mut *lock(&self.stock);
         // Other clients may now be given the IDs in stock, so those are no good either.
-        if error.kind() == StoreErrorKind::SegmentRewound {
-            stock.ended = Some(IdError::new(IdErrorKind::SegmentRewound));
+        if error.kind() == StoreErrorKind::StoreRewound {
+            stock.ended = Some(IdError::new(IdErrorKind::StoreRewound));
         }
         stock.trouble.failed(error, RETRY_PERIOD);
         RETRY_PERIOD

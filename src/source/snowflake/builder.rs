@@ -211,9 +211,9 @@ impl SnowflakeBuilder {
             InputError::new(name, format_args!("{value:?}"), "a `lease` to go with it")
         };
         match (&self.range, self.horizon, self.lease_wait) {
-            (Some(range), ..) => return Err(needs_lease("node range", range)),
+            (Some(range), ..) => return Err(needs_lease("nodes", range)),
             (_, Some(horizon), _) => return Err(needs_lease("horizon", &horizon)),
-            (.., Some(wait)) => return Err(needs_lease("lease wait", &wait)),
+            (.., Some(wait)) => return Err(needs_lease("lease_wait", &wait)),
             _ => {}
         }
         choice.only().ok_or_else(|| {

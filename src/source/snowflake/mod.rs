@@ -30,7 +30,8 @@ const SEALED: u64 = u64::MAX;
 /// Used directly it reads the clock for every ID, and its IDs strictly increase across all threads.
 ///
 /// Without a [lease](SnowflakeBuilder::lease), it is up to you that no two processes share a node,
-/// and that the clock does not step back across a restart.
+/// and that after a restart the clock is past the last ID's time. It may not be if it stepped back,
+/// or if the old process [borrowed](SnowflakeBuilder::borrow_ahead) more than the new one may.
 ///
 /// # Examples
 ///

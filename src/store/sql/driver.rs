@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::time::Duration;
 
-use crate::error::StoreError;
+use crate::error::{StoreError, StoreErrorKind};
 use crate::id::Timestamp;
 use crate::store::backend::{from_column, to_column};
 
@@ -33,13 +33,13 @@ pub(in crate::store) trait Driver: Display + 'static {
 
 pub(in crate::store) enum Failure {
     MissingTable,
-    Other(String),
+    Other(StoreErrorKind, String),
 }
 
+#[cfg(any(feature = "postgres", feature = "mysql"))]
 impl Failure {
     /// Drivers often keep what the server said in an error's source.
-    #[cfg(any(feature = "postgres", feature = "mysql"))]
-    pub(super) fn describing(error: &dyn std::error::Error) -> Self {
+    pub(super) fn describing(kind: StoreErrorKind, error: &dyn std::error::Error) -> Self {
         let mut text = error.to_string();
         for cause in std::iter::successors(error.source(), |&cause| cause.source()) {
             let cause = cause.to_string();
@@ -47,7 +47,11 @@ impl Failure {
                 text = format!("{text}: {cause}");
             }
         }
-        Self::Other(text)
+        // Both drivers report this as an I/O error.
+        match text.contains("invalid peer certificate") {
+            true => Self::Other(StoreErrorKind::Refused, text),
+            false => Self::Other(kind, text),
+        }
     }
 }
 
@@ -100,8 +104,7 @@ impl Row {
 
     fn mismatch(&self, column: usize, expected: &str) -> StoreError {
         let (place, row) = (column + 1, &self.0);
-        StoreError::unavailable(format!(
-            "expected {expected} in column {place} of the row {row:?}"
-        ))
+        let message = format!("expected {expected} in column {place} of the row {row:?}");
+        StoreError::new(StoreErrorKind::Refused, message)
     }
 }

@@ -6,9 +6,12 @@ use mysql::prelude::Queryable;
 use mysql::{Conn, OptsBuilder, SslOpts};
 
 use super::driver::{Dialect, Driver, Failure, Row, Value};
+use crate::error::StoreErrorKind::{Refused, Unavailable};
 use crate::store::server::{Security, Server};
 
 const ER_NO_SUCH_TABLE: u16 = 1146;
+/// Access denied, in five forms, and an unknown database or column.
+const LASTING_ERRORS: [u16; 7] = [1044, 1045, 1142, 1143, 1698, 1049, 1054];
 
 pub(in crate::store) struct MySql(pub(in crate::store) Server);
 
@@ -95,8 +98,11 @@ impl From<mysql::Error> for Failure {
     fn from(error: mysql::Error) -> Self {
         match error {
             mysql::Error::MySqlError(error) if error.code == ER_NO_SUCH_TABLE => Self::MissingTable,
-            mysql::Error::MySqlError(error) => Self::describing(&error),
-            other => Self::describing(&other),
+            mysql::Error::MySqlError(error) if LASTING_ERRORS.contains(&error.code) => {
+                Self::describing(Refused, &error)
+            }
+            mysql::Error::MySqlError(error) => Self::describing(Unavailable, &error),
+            other => Self::describing(Unavailable, &other),
         }
     }
 }

@@ -16,6 +16,7 @@ use tokio_postgres::{Client, Config};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::driver::{Dialect, Driver, Failure, Row, Value};
+use crate::error::StoreErrorKind::{Refused, Unavailable};
 use crate::store::server::{Security, Server};
 
 /// A reservation must be on disk before it is used, whatever the server's default.
@@ -41,7 +42,7 @@ impl Executor {
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
             .build();
-        let runtime = Some(runtime.map_err(|error| Failure::describing(&error))?);
+        let runtime = Some(runtime.map_err(|error| Failure::describing(Unavailable, &error))?);
         Ok(Self { runtime, timeout })
     }
 
@@ -51,15 +52,27 @@ impl Executor {
     ) -> Result<R, Failure> {
         let timed = async { tokio::time::timeout(self.timeout, work).await.ok() };
         match (self.runtime.as_ref()).and_then(|runtime| runtime.block_on(timed)) {
-            None => Err(Failure::Other(format!(
-                "no reply within {:?}",
-                self.timeout
-            ))),
-            Some(Ok(result)) => Ok(result),
-            Some(Err(error)) if error.code() == Some(&SqlState::UNDEFINED_TABLE) => {
-                Err(Failure::MissingTable)
-            }
-            Some(Err(error)) => Err(Failure::describing(&error)),
+            None => Err(Failure::Other(
+                Unavailable,
+                format!("no reply within {:?}", self.timeout),
+            )),
+            Some(outcome) => Ok(outcome?),
+        }
+    }
+}
+
+impl From<tokio_postgres::Error> for Failure {
+    fn from(error: tokio_postgres::Error) -> Self {
+        // Bad authorization, no such database, and a missing grant or column.
+        let is_lasting = |code: &str| {
+            ["28", "3D", "42"]
+                .iter()
+                .any(|class| code.starts_with(class))
+        };
+        match error.code() {
+            Some(&SqlState::UNDEFINED_TABLE) => Self::MissingTable,
+            Some(state) if is_lasting(state.code()) => Self::describing(Refused, &error),
+            _ => Self::describing(Unavailable, &error),
         }
     }
 }
@@ -112,7 +125,7 @@ impl Postgres {
             rustls::crypto::aws_lc_rs::default_provider(),
         ));
         let builder = (builder.with_safe_default_protocol_versions())
-            .map_err(|error| Failure::describing(&error))?;
+            .map_err(|error| Failure::describing(Unavailable, &error))?;
         Ok(MakeRustlsConnect::new(
             builder.with_root_certificates(roots).with_no_client_auth(),
         ))
@@ -121,7 +134,9 @@ impl Postgres {
 
 fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, Failure> {
     let read = CertificateDer::pem_file_iter(path).and_then(Iterator::collect);
-    read.map_err(|cause| Failure::Other(format!("sslrootcert {}: {cause}", path.display())))
+    read.map_err(|cause| {
+        Failure::Other(Refused, format!("sslrootcert {}: {cause}", path.display()))
+    })
 }
 
 impl Driver for Postgres {

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::driver::{Driver, Failure, Row, Value};
 use super::schema::Table;
-use crate::error::StoreError;
+use crate::error::{StoreError, StoreErrorKind};
 
 /// After a failure to connect, statements fail at once for this long. Otherwise each source of a
 /// store would learn of an outage a whole timeout after the one before it.
@@ -80,11 +80,9 @@ impl<D: Driver> Session<D> {
             None => {
                 let cause = created
                     .err()
-                    .map(|cause| format!(": {cause}"))
-                    .unwrap_or_default();
-                Err(StoreError::unavailable(format!(
-                    "could not create the table {name}{cause}"
-                )))
+                    .unwrap_or(StoreError::unavailable("it is still missing"));
+                let message = format!("could not create the table {name}: {cause}");
+                Err(StoreError::new(cause.kind(), message))
             }
         }
     }
@@ -101,12 +99,12 @@ impl<D: Driver> Session<D> {
             Ok(result) => Some(result),
             Err(Failure::MissingTable) => None,
             // The connection is dropped, as a late reply must not be taken for the next statement's.
-            Err(Failure::Other(cause)) => {
+            Err(Failure::Other(kind, cause)) => {
                 drop(connection);
                 let may_have_gone_stale = was_connected && began.elapsed() < self.timeout / 2;
                 return match repeat {
                     Repeat::Safe if may_have_gone_stale => self.run(Repeat::Never, statement),
-                    _ => Err(StoreError::unavailable(format!("{}: {cause}", self.driver))),
+                    _ => Err(StoreError::new(kind, format!("{}: {cause}", self.driver))),
                 };
             }
         };
@@ -121,11 +119,11 @@ impl<D: Driver> Session<D> {
             return Err(error.clone());
         }
         self.driver.connect(self.timeout).map_err(|failure| {
-            let cause = match &failure {
-                Failure::MissingTable => "a table is missing",
-                Failure::Other(cause) => cause,
+            let (kind, cause) = match &failure {
+                Failure::MissingTable => (StoreErrorKind::Refused, "a table is missing"),
+                Failure::Other(kind, cause) => (*kind, cause.as_str()),
             };
-            let error = StoreError::unavailable(format!("could not open {}: {cause}", self.driver));
+            let error = StoreError::new(kind, format!("could not open {}: {cause}", self.driver));
             self.last_refusal = Some((Instant::now(), error.clone()));
             error
         })

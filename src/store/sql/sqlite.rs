@@ -3,20 +3,45 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use rusqlite::types::{self, ValueRef};
-use rusqlite::{Connection, Params, params_from_iter};
+use rusqlite::{ErrorCode, Params, params_from_iter};
 
 use super::driver::{Dialect, Driver, Failure, Row, Value};
-use crate::error::InputError;
+use crate::error::{InputError, StoreErrorKind};
+use crate::fork;
 
 /// The path is absolute, so that a new connection finds the same file after a change of directory,
 /// and so that SQLite gives no name a special meaning.
 pub(in crate::store) struct Sqlite(PathBuf);
+
+/// SQLite keeps each file's lock state for the whole process. A child that was forked during a call
+/// would believe in locks that it does not hold, so no fork happens during one.
+pub(in crate::store) struct Connection(Option<rusqlite::Connection>);
+
+impl Connection {
+    fn with<R>(
+        &self,
+        call: impl FnOnce(&rusqlite::Connection) -> rusqlite::Result<R>,
+    ) -> Result<R, Failure> {
+        let _no_fork = fork::postpone();
+        Ok(call(self.0.as_ref().expect("it is open until dropped"))?)
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        let _no_fork = fork::postpone();
+        self.0 = None;
+    }
+}
 
 impl Sqlite {
     /// Reads what follows `sqlite:`.
     pub(in crate::store) fn parse(rest: &str) -> Result<Self, InputError> {
         let path = rest.strip_prefix("//").unwrap_or(rest);
         let refuse = |allowed| InputError::new("SQLite path", format_args!("{path:?}"), allowed);
+        if path.contains('?') {
+            return Err(refuse("a path with no `?`, since it takes no options"));
+        }
         if path == ":memory:" {
             return Err(refuse("a file; the store in memory is `memory:`"));
         }
@@ -35,30 +60,33 @@ impl Driver for Sqlite {
     type Connection = Connection;
 
     fn connect(&self, timeout: Duration) -> Result<Connection, Failure> {
-        let connection = Connection::open(&self.0)?;
+        let _no_fork = fork::postpone();
+        let connection = rusqlite::Connection::open(&self.0)?;
         connection.busy_timeout(timeout)?;
         // A commit is the unlinking of the journal, and only EXTRA syncs the directory after that.
         // On macOS, only `fullfsync` makes a sync reach the disk.
         connection.execute_batch("PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON")?;
-        Ok(connection)
+        Ok(Connection(Some(connection)))
     }
 
     /// Steps to the end, which is where an update with `RETURNING` commits or fails to.
     fn query(on: &mut Connection, sql: &str, values: &[Value]) -> Result<Vec<Row>, Failure> {
-        let mut statement = on.prepare(sql)?;
-        let columns = 0..statement.column_count();
-        let rows = statement.query_map(parameters(values), |row| {
-            let read = |column| match row.get_ref(column).ok()? {
-                ValueRef::Integer(number) => Some(number.into()),
-                other => other.as_str().ok().map(Value::from),
-            };
-            Ok(Row(columns.clone().map(read).collect()))
-        })?;
-        Ok(rows.collect::<Result<_, _>>()?)
+        on.with(|connection| {
+            let mut statement = connection.prepare(sql)?;
+            let columns = 0..statement.column_count();
+            let rows = statement.query_map(parameters(values), |row| {
+                let read = |column| match row.get_ref(column).ok()? {
+                    ValueRef::Integer(number) => Some(number.into()),
+                    other => other.as_str().ok().map(Value::from),
+                };
+                Ok(Row(columns.clone().map(read).collect()))
+            });
+            rows?.collect()
+        })
     }
 
     fn execute(on: &mut Connection, sql: &str, values: &[Value]) -> Result<u64, Failure> {
-        Ok(on.execute(sql, parameters(values))? as u64)
+        on.with(|connection| Ok(connection.execute(sql, parameters(values))? as u64))
     }
 }
 
@@ -71,10 +99,17 @@ fn parameters(values: &[Value]) -> impl Params {
 
 impl From<rusqlite::Error> for Failure {
     fn from(error: rusqlite::Error) -> Self {
-        // SQLite has no code of its own for this.
+        use ErrorCode::{CannotOpen, NotADatabase, PermissionDenied, ReadOnly};
+        let kind = match error.sqlite_error_code() {
+            Some(CannotOpen | NotADatabase | PermissionDenied | ReadOnly) => {
+                StoreErrorKind::Refused
+            }
+            _ => StoreErrorKind::Unavailable,
+        };
+        // SQLite has no code of its own for a missing table.
         match error.to_string() {
             message if message.starts_with("no such table") => Self::MissingTable,
-            message => Self::Other(message),
+            message => Self::Other(kind, message),
         }
     }
 }

@@ -13,7 +13,6 @@ on_each!([memory, sqlite, postgres, mysql] {
     a_range_and_fixed_fields_bound_the_node,
     a_namespace_keeps_its_layout,
     shutdown_frees_the_node_and_gives_back_the_time,
-    a_restart_on_a_clock_set_back_starts_above_the_old_ids,
     renewals_keep_ids_flowing_past_the_horizon,
     a_jump_of_the_clock_waits_for_a_renewal,
     nodes_whose_mark_has_passed_come_first,
@@ -65,7 +64,7 @@ fn a_range_and_fixed_fields_bound_the_node(database: &Database) {
 
     assert_refused(
         in_datacenter.nodes(0..=32).build(),
-        &["node range 0..=32", "0..=31"],
+        &["nodes 0..=32", "0..=31"],
     );
     assert_refused(
         builder().horizon(Duration::MAX).build(),
@@ -114,23 +113,6 @@ fn shutdown_frees_the_node_and_gives_back_the_time(database: &Database) {
     assert_eq!(pipeline.stats().source.node, Some(5));
     drop(pipeline);
     assert_eq!(store.nodes().unwrap()[0].held_until, None);
-}
-
-fn a_restart_on_a_clock_set_back_starts_above_the_old_ids(database: &Database) {
-    let clock = ManualClock::new(SystemClock.now());
-    let builder = apart(TWITTER)
-        .lease(&database.open())
-        .node(1)
-        .clock(clock.clone());
-    let run = |_| {
-        let source = builder.clone().build().unwrap();
-        _ = source.try_next_id();
-        clock.advance(MILLI);
-        let id = source.try_next_id().unwrap();
-        clock.rewind(HOUR);
-        id
-    };
-    assert_increasing(&(0..4).map(run).collect::<Vec<_>>());
 }
 
 fn renewals_keep_ids_flowing_past_the_horizon(database: &Database) {

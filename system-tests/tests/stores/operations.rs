@@ -1,6 +1,6 @@
 //! Outages, and rows that change behind the library's back.
 
-use ringflake::IdErrorKind::{LeaseLost, SegmentRewound, StoreUnavailable};
+use ringflake::IdErrorKind::{LeaseLost, StoreRewound, StoreUnavailable};
 use ringflake::clock::{Clock, ManualClock, SystemClock};
 use ringflake::{Layout, Pipeline, Segments, Snowflake, StoreErrorKind};
 use system_tests::sources::*;
@@ -19,6 +19,9 @@ on_each!([sqlite, postgres, mysql] {
     an_outage_at_the_start_is_an_error,
     a_lost_node_is_replaced_with_ids_still_increasing,
     a_lost_node_that_cannot_be_replaced_ends_the_source,
+    a_lost_node_is_taken_back_once_it_is_free,
+    a_lease_whose_row_vanishes_takes_no_neighbours_node,
+    a_new_holder_starts_at_the_mark,
     a_failed_prefetch_leaves_the_range_serving_and_is_retried,
     a_lowered_max_id_ends_the_source,
     leafs_own_table_and_statements_work_beside_it,
@@ -50,6 +53,13 @@ fn ids_flow_up_to_the_mark_in_an_outage_and_then_resume(database: &Database) {
         last
     });
     until(|| ids.next_id().is_ok_and(|id| id > last));
+
+    // The next renewal is twenty minutes off, so only asking for one brings this about.
+    clock.advance(2 * HOUR);
+    until(|| {
+        ids.next_id()
+            .is_ok_and(|id| time_of(TWITTER, id) > mark.unix() + HOUR)
+    });
 }
 
 fn an_outage_at_the_start_is_an_error(database: &Database) {
@@ -116,6 +126,51 @@ fn a_lost_node_that_cannot_be_replaced_ends_the_source(database: &Database) {
     assert_refused(restart, &["node 0", "held by thief until 287168-"]);
 }
 
+fn a_lost_node_is_taken_back_once_it_is_free(database: &Database) {
+    let builder = apart(TWITTER)
+        .lease(&database.open())
+        .nodes(0..=1)
+        .horizon(100 * MILLI);
+    let [source, _neighbour] = [(); 2].map(|()| builder.clone().build().unwrap());
+    let before = source.next_id().unwrap();
+    database.execute(&format!("{THEFT} WHERE node = 0"));
+    until(|| {
+        source
+            .next_id()
+            .is_err_and(|error| error.kind() == StoreUnavailable)
+    });
+
+    database.execute("UPDATE ringflake_lease SET token = NULL WHERE node = 0");
+    until(|| source.next_id().is_ok_and(|id| id > before));
+    assert_eq!(source.stats().node, Some(0));
+}
+
+fn a_lease_whose_row_vanishes_takes_no_neighbours_node(database: &Database) {
+    let store = database.open();
+    let source = apart(TWITTER)
+        .lease(&store)
+        .horizon(100 * MILLI)
+        .build()
+        .unwrap();
+    database.execute("DELETE FROM ringflake_lease");
+    until(|| {
+        source
+            .next_id()
+            .is_err_and(|error| error.kind() == StoreRewound)
+    });
+    assert_eq!(store.nodes().unwrap(), []);
+}
+
+fn a_new_holder_starts_at_the_mark(database: &Database) {
+    let store = database.open();
+    let builder = apart(TWITTER).lease(&store).node(1);
+    builder.clone().build().unwrap();
+    database.execute("UPDATE ringflake_lease SET mark = mark + 3600000001");
+    let mark = store.nodes().unwrap()[0].mark.unix();
+    let first = time_of(TWITTER, builder.build().unwrap().next_id().unwrap());
+    assert!((mark..mark + MILLI).contains(&first));
+}
+
 fn a_failed_prefetch_leaves_the_range_serving_and_is_retried(database: &Database) {
     created(&database.open(), 100);
     let source = Segments::open(&database.open_fragile(), "tag").unwrap();
@@ -136,7 +191,7 @@ fn a_lowered_max_id_ends_the_source(database: &Database) {
 
     let (mut consumer, mut ids) = (pipeline.consumer(), vec![0; 100_000]);
     let stop = consumer.fill(&mut ids).unwrap_err();
-    assert_eq!((stop.error().kind(), max_id(&store)), (SegmentRewound, 1));
+    assert_eq!((stop.error().kind(), max_id(&store)), (StoreRewound, 1));
     assert!(ids[..stop.written()].is_sorted());
     assert_refused(
         consumer.last_error().map_or(Ok(()), Err),

@@ -40,6 +40,7 @@ fn an_account_that_cannot_create_tables_works_once_they_exist(database: &Databas
     });
     let store = Store::open(&with_account(database, user, "p%40ss%2Fword")).unwrap();
     let builder = apart(TWITTER).lease(&store);
+    assert_eq!(store_kind(builder.clone().build()), StoreErrorKind::Refused);
     assert_refused(
         builder.clone().build(),
         &["could not create the table ringflake_namespace", "denied"],
@@ -64,6 +65,7 @@ fn an_account_that_cannot_create_tables_works_once_they_exist(database: &Databas
 fn a_wrong_password_is_not_repeated(database: &Database) {
     let url = with_account(database, "admin", "hunter2");
     let error = Store::open(&url).unwrap_err();
+    assert!(!error.is_transient());
     let shown = format!("{error} {error:?} {:?}", Store::builder(&url));
     assert!(
         shown.contains("admin") && !shown.contains("hunter2"),
@@ -80,10 +82,9 @@ fn tls_checks_the_authority_and_the_name(database: &Database) {
     let store = Store::open(&format!("{by_name}?sslmode=verify-full&{authority}")).unwrap();
     assert_eq!(created(&store, 10).next_id(), Ok(1));
 
-    assert_refused(
-        Store::open(&format!("{by_name}?sslmode=require")),
-        &["UnknownIssuer"],
-    );
+    let untrusted = Store::open(&format!("{by_name}?sslmode=require"));
+    assert_eq!(store_kind(untrusted.clone()), StoreErrorKind::Refused);
+    assert_refused(untrusted, &["UnknownIssuer"]);
     assert_refused(
         Store::open(&format!("{}?{authority}", database.url)),
         &["not valid for name"],

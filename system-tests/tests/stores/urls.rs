@@ -13,6 +13,7 @@ fn bad_urls_name_the_cause_and_never_the_password() {
         ("host=127.0.0.1 password=hunter2:", "no scheme"),
         ("memory:more", "memory:"),
         ("sqlite:", "path of a file"),
+        ("sqlite:ids.db?mode=rwc", "no options"),
         ("sqlite::memory:", "`memory:`"),
         ("postgres://user:hunter2@127.0.0.1:port/db", "port"),
         ("postgres://user:hunter2@127.0.0.1", "no database"),

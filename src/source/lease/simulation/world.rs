@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::network::{Network, Straggler};
 use crate::clock::{Clock, ManualClock};
+use crate::error::StoreErrorKind;
 use crate::id::{Layout, Timestamp};
 use crate::source::lease::{Lease, Leased, NodeChoice, Terms};
 use crate::source::registry::Registry;
@@ -208,6 +209,16 @@ impl World {
         self.on_store_thread(process, |lease, network, at| {
             _ = lease.run(network, at).map_err(|error| lease.failed(error));
         });
+        let trouble = process
+            .source
+            .stats()
+            .last_store_error
+            .map(|error| error.kind());
+        assert_ne!(
+            trouble,
+            Some(StoreErrorKind::StoreRewound),
+            "these tables forget nothing"
+        );
     }
 
     fn on_store_thread(
