@@ -108,6 +108,9 @@ pub fn compare(name: &str, filter: &Filter) -> Fallible {
         );
     }
 
+    // The mutex queue is so much slower that it would flatten every other curve.
+    curves.retain(|curve| !curve.label.starts_with("mutex queue"));
+
     println!("{table}");
     if filter.selects_everything() {
         page::replace_region(name, table)?;
