@@ -86,7 +86,8 @@ impl<S: Source> PipelineBuilder<S> {
         self
     }
 
-    /// Starts the producer thread, and returns once IDs can be taken.
+    /// Starts the producer thread, and returns once IDs can be taken. For a new
+    /// [`Snowflake`](crate::Snowflake) that is in its next tick, however long that is.
     ///
     /// # Errors
     ///

@@ -164,7 +164,7 @@ fn a_lease_whose_row_vanishes_takes_no_neighbours_node(database: &Database) {
 fn a_new_holder_starts_at_the_mark(database: &Database) {
     let store = database.open();
     let builder = apart(TWITTER).lease(&store).node(1);
-    builder.clone().build().unwrap();
+    builder.clone().build().unwrap().next_id().unwrap();
     database.execute("UPDATE ringflake_lease SET mark = mark + 3600000001");
     let mark = store.nodes().unwrap()[0].mark.unix();
     let first = time_of(TWITTER, builder.build().unwrap().next_id().unwrap());
