@@ -103,7 +103,7 @@ static void a_failing_store_explains_a_failed_take(void) {
 static void a_store_that_cannot_open_gives_the_databases_message(void) {
     ringflake_store *store;
     ringflake_store_options options = {.size = sizeof options, .url = "sqlite:."};
-    FAILS(ringflake_store_open(&options, &store), RINGFLAKE_STORE_UNAVAILABLE, "unable to open");
+    FAILS(ringflake_store_open(&options, &store), RINGFLAKE_STORE_REFUSED, "unable to open");
 }
 
 int main(void) {
