@@ -1,13 +1,13 @@
 use std::fmt;
 use std::iter::FusedIterator;
 
-use super::slots::{Circle, Slot};
+use super::slots::Slots;
 
 /// The events of one [`Reader::read_batch`](super::Reader::read_batch), oldest first.
 ///
 /// Those that are not taken from it stay unread.
 pub struct Batch<'a, T> {
-    slots: &'a Circle<Slot<T>>,
+    slots: &'a Slots<T>,
     /// Borrowed, so that the reader learns how far the batch was read even if it is leaked.
     next: &'a mut u64,
     end: u64,
@@ -18,7 +18,7 @@ impl<'a, T> Batch<'a, T> {
     ///
     /// The events in `*next..end` must be published, and a gate must hold them for all of `'a`.
     #[inline]
-    pub(super) unsafe fn new(slots: &'a Circle<Slot<T>>, next: &'a mut u64, end: u64) -> Self {
+    pub(super) unsafe fn new(slots: &'a Slots<T>, next: &'a mut u64, end: u64) -> Self {
         Self { slots, next, end }
     }
 }

@@ -75,7 +75,7 @@ impl<T> RingBuilder<T> {
         };
         let ring = Ring {
             hub: Arc::new(hub),
-            slots: Arc::new(slots),
+            slots,
         };
         Ok((ring.clone(), Producer::first(ring)))
     }

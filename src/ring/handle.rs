@@ -99,7 +99,7 @@ impl<T> Clone for Ring<T> {
     fn clone(&self) -> Self {
         Self {
             hub: Arc::clone(&self.hub),
-            slots: Arc::clone(&self.slots),
+            slots: self.slots.clone(),
         }
     }
 }

@@ -228,7 +228,7 @@ impl<T> Reader<T> {
     #[inline]
     fn wait_for(&mut self, max: u64, patience: Patience) -> Result<u64, ReadError> {
         let (hub, place) = (&*self.ring.hub, &mut self.place);
-        let slots = &*self.ring.slots;
+        let slots = &self.ring.slots;
         let look = move |linger| {
             slots.at(place.next).prefetch();
             place.ready(hub, max, linger)

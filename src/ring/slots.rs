@@ -1,3 +1,4 @@
+use std::hint::black_box;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -5,7 +6,16 @@ use crate::error::InputError;
 use crate::sync::UnsafeCell;
 
 /// A power-of-two array, indexed by sequence numbers that wrap around it.
-pub(super) struct Circle<T>(Box<[T]>);
+///
+/// Each handle holds the array's address and length itself. One more load on the way to a slot
+/// measurably slows a producer.
+pub(super) struct Circle<T>(Arc<[T]>);
+
+impl<T> Clone for Circle<T> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0))
+    }
+}
 
 impl<T> Circle<T> {
     const MAX_CAPACITY: usize = 1 << 28;
@@ -16,12 +26,13 @@ impl<T> Circle<T> {
             let most = Self::MAX_CAPACITY;
             return Err(refuse(&format!("a power of two from 1 to {most}")));
         }
-        let mut items = Vec::new();
-        items
+        // An `Arc` aborts if it cannot allocate, so try the same size first.
+        let mut trial = Vec::<T>::new();
+        trial
             .try_reserve_exact(capacity)
             .map_err(|_| refuse("a ring that fits in memory"))?;
-        items.extend((0..capacity as u64).map(make));
-        Ok(Self(items.into_boxed_slice()))
+        drop(black_box(trial));
+        Ok(Self((0..capacity as u64).map(make).collect()))
     }
 
     #[inline]
@@ -92,4 +103,4 @@ impl<T> Slot<T> {
     }
 }
 
-pub(super) type Slots<T> = Arc<Circle<Slot<T>>>;
+pub(super) type Slots<T> = Circle<Slot<T>>;
