@@ -61,7 +61,7 @@ impl<T> Sender<T> {
 
     /// Chooses how this sender waits for room. Clones made afterwards inherit it.
     pub fn set_wait_strategy(&mut self, strategy: impl WaitStrategy) {
-        self.producer.waiter = Waiter::new(strategy);
+        self.producer.set_waiter(Waiter::new(strategy));
     }
 
     /// Refuses further values from every sender. Those already sent can still be received.

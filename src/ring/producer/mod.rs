@@ -5,6 +5,8 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crossbeam_utils::CachePadded;
+
 pub use mode::{Multi, ProducerMode, Single};
 
 use super::error::PublishError;
@@ -42,10 +44,23 @@ use mode::Claimer;
 /// ```
 pub struct Producer<T, M: ProducerMode = Single> {
     ring: Ring<T>,
-    claimer: Claimer,
-    pub(super) waiter: Waiter,
+    /// Boxed, so that the slow path gets no pointer into this struct, and a loop of publishes can
+    /// keep `ring` in registers.
+    state: Box<CachePadded<State>>,
     open: Arc<CloseOnDrop>,
     mode: PhantomData<M>,
+}
+
+struct State {
+    claimer: Claimer,
+    waiter: Waiter,
+}
+
+impl State {
+    fn boxed(waiter: Waiter) -> Box<CachePadded<Self>> {
+        let claimer = Claimer::new();
+        Box::new(CachePadded::new(Self { claimer, waiter }))
+    }
 }
 
 struct CloseOnDrop(Arc<Hub>);
@@ -59,8 +74,7 @@ impl Drop for CloseOnDrop {
 impl<T, M: ProducerMode> Producer<T, M> {
     pub(super) fn first(ring: Ring<T>) -> Self {
         Self {
-            claimer: Claimer::new(),
-            waiter: ring.hub.default_waiter(),
+            state: State::boxed(ring.hub.default_waiter()),
             open: Arc::new(CloseOnDrop(Arc::clone(&ring.hub))),
             ring,
             mode: PhantomData,
@@ -74,7 +88,7 @@ impl<T, M: ProducerMode> Producer<T, M> {
     /// If the strategy may block and the ring does not
     /// [allow that](super::RingBuilder::allow_blocking).
     pub fn set_wait_strategy(&mut self, strategy: impl WaitStrategy) -> Result<(), InputError> {
-        self.waiter = self.ring.hub.waiter(strategy)?;
+        self.set_waiter(self.ring.hub.waiter(strategy)?);
         Ok(())
     }
 
@@ -156,6 +170,10 @@ impl<T, M: ProducerMode> Producer<T, M> {
         self.publish_many(len, Patience::For(timeout), write)
     }
 
+    pub(super) fn set_waiter(&mut self, waiter: Waiter) {
+        self.state.waiter = waiter;
+    }
+
     pub(super) fn ring(&self) -> &Ring<T> {
         &self.ring
     }
@@ -173,7 +191,7 @@ impl<T, M: ProducerMode> Producer<T, M> {
             Err(cause) => return Err((value, cause)),
         };
         let Ring { hub, slots } = &self.ring;
-        M::publish(&mut self.claimer, hub, sequence..sequence + 1, || {
+        M::publish(&mut self.state.claimer, hub, sequence..sequence + 1, || {
             // SAFETY: the slot was just claimed, and is published after this closure.
             unsafe { slots.at(sequence).write(|event| write(event, value)) }
         });
@@ -204,7 +222,7 @@ impl<T, M: ProducerMode> Producer<T, M> {
         let claimed = start..start + len as u64;
         let Ring { hub, slots } = &self.ring;
         let (front, back) = slots.span(claimed.clone());
-        M::publish(&mut self.claimer, hub, claimed, || {
+        M::publish(&mut self.state.claimer, hub, claimed, || {
             let slots = front.iter().chain(back).enumerate();
             // SAFETY: the slots were just claimed, and are published after this closure.
             slots.for_each(|(index, slot)| unsafe { slot.write(|event| write(index, event)) });
@@ -214,9 +232,9 @@ impl<T, M: ProducerMode> Producer<T, M> {
 
     #[inline]
     fn claim(&mut self, len: u64, patience: Patience) -> Result<u64, PublishError> {
-        let (hub, claimer) = (&*self.ring.hub, &mut self.claimer);
+        let (hub, State { claimer, waiter }) = (&*self.ring.hub, &mut **self.state);
         let claim = move |linger| M::try_claim(claimer, hub, len, linger);
-        self.waiter.persist(patience, &hub.signal, claim)
+        waiter.persist(patience, &hub.signal, claim)
     }
 }
 
@@ -231,8 +249,7 @@ impl<T> Clone for Producer<T, Multi> {
     fn clone(&self) -> Self {
         Self {
             ring: self.ring.clone(),
-            claimer: Claimer::new(),
-            waiter: self.waiter.clone(),
+            state: State::boxed(self.state.waiter.clone()),
             open: Arc::clone(&self.open),
             mode: PhantomData,
         }
@@ -243,7 +260,7 @@ impl<T, M: ProducerMode> fmt::Debug for Producer<T, M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Producer")
             .field("ring", &self.ring)
-            .field("wait_strategy", &self.waiter)
+            .field("wait_strategy", &self.state.waiter)
             .finish()
     }
 }
