@@ -39,7 +39,13 @@ pub(crate) trait Tripwire: Send + Sync {
 pub(crate) fn trip_in_child(tripwire: Weak<dyn Tripwire>) {
     install_handlers();
     let mut tripwires = lock(&TRIPWIRES);
-    tripwires.retain(|tripwire| tripwire.strong_count() > 0);
+    // Only when full, and leaving room for as many again, so that each call costs little on average.
+    if tripwires.len() == tripwires.capacity() {
+        tripwires.retain(|tripwire| tripwire.strong_count() > 0);
+        let live = tripwires.len();
+        tripwires.shrink_to(2 * live);
+        tripwires.reserve(live);
+    }
     tripwires.push(tripwire);
 }
 

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::num::NonZeroU64;
 use std::time::Duration;
 
 use crate::id::Timestamp;
@@ -9,9 +10,10 @@ use crate::id::Timestamp;
 /// panic is in the statistics, and in [`Consumer::last_error`](crate::Consumer::last_error).
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct IdError {
-    kind: IdErrorKind,
-    /// Unix milliseconds for `LayoutEnded`. Otherwise microseconds until a retry, or zero.
-    detail: u64,
+    /// The kind, counted from one, above 56 bits of detail: Unix milliseconds for `LayoutEnded`,
+    /// and otherwise microseconds until a retry, or zero. As one word it fits an atomic, and
+    /// travels beside an ID in registers.
+    bits: NonZeroU64,
 }
 
 /// The kinds of [`IdError`].
@@ -60,36 +62,45 @@ impl IdError {
     const MAX_DETAIL: u64 = (1 << Self::DETAIL_BITS) - 1;
 
     pub(crate) const fn new(kind: IdErrorKind) -> Self {
-        Self { kind, detail: 0 }
+        Self::with_detail(kind, 0)
+    }
+
+    const fn with_detail(kind: IdErrorKind, detail: u64) -> Self {
+        let bits = NonZeroU64::new((kind as u64 + 1) << Self::DETAIL_BITS | detail);
+        Self {
+            bits: bits.expect("kinds are counted from one"),
+        }
     }
 
     #[cold]
     pub(crate) fn retry_in(kind: IdErrorKind, delay: Duration) -> Self {
         let micros = delay.as_nanos().div_ceil(1000);
-        Self {
-            kind,
-            detail: micros.clamp(1, Self::MAX_DETAIL.into()) as u64,
-        }
+        Self::with_detail(kind, micros.clamp(1, Self::MAX_DETAIL.into()) as u64)
     }
 
     #[cold]
     pub(crate) fn layout_ended(at: Timestamp) -> Self {
-        Self {
-            kind: IdErrorKind::LayoutEnded,
-            detail: at.unix_millis().min(Self::MAX_DETAIL),
-        }
+        Self::with_detail(
+            IdErrorKind::LayoutEnded,
+            at.unix_millis().min(Self::MAX_DETAIL),
+        )
     }
 
     /// What went wrong.
+    #[inline]
     pub fn kind(self) -> IdErrorKind {
-        self.kind
+        IdErrorKind::ALL[(self.bits.get() >> Self::DETAIL_BITS) as usize - 1]
+    }
+
+    fn detail(self) -> u64 {
+        self.bits.get() & Self::MAX_DETAIL
     }
 
     /// Whether trying again can help.
     pub fn is_transient(self) -> bool {
         use IdErrorKind::{ClockBehind, NotReady, StoreUnavailable, TimedOut};
         matches!(
-            self.kind,
+            self.kind(),
             NotReady | TimedOut | ClockBehind | StoreUnavailable
         )
     }
@@ -97,46 +108,44 @@ impl IdError {
     /// Whether the source has stopped for good. A layout's end is not final, since runs from before
     /// it can still be handed out, and the clock that passed it may be set right.
     pub(crate) fn is_final(self) -> bool {
-        !self.is_transient() && self.kind != IdErrorKind::LayoutEnded
+        !self.is_transient() && self.kind() != IdErrorKind::LayoutEnded
     }
 
     /// When to try again, or `None` if that cannot help.
     ///
     /// An empty ring does not know when it will be refilled, and says a millisecond.
     pub fn retry_after(self) -> Option<Duration> {
-        self.is_transient().then(|| match self.detail {
+        self.is_transient().then(|| match self.detail() {
             0 => Duration::from_millis(1),
             micros => Duration::from_micros(micros),
         })
     }
 
-    /// Packs the error for an atomic. The result is never zero, and grows with the kind.
+    /// Packs the error for an atomic. The result grows with the kind.
     pub(crate) fn to_bits(self) -> u64 {
-        (self.kind as u64 + 1) << Self::DETAIL_BITS | self.detail
+        self.bits.get()
     }
 
-    /// Gives `None` for any number below 2<sup>56</sup>.
+    /// Unpacks an error, and gives `None` for any number below 2<sup>56</sup>.
+    #[inline]
     pub(crate) fn from_bits(bits: u64) -> Option<Self> {
-        let index = (bits >> Self::DETAIL_BITS).checked_sub(1)?;
-        Some(Self {
-            kind: *IdErrorKind::ALL.get(index as usize)?,
-            detail: bits & Self::MAX_DETAIL,
-        })
+        let bits = NonZeroU64::new(bits).filter(|bits| bits.get() > Self::MAX_DETAIL)?;
+        Some(Self { bits })
     }
 }
 
 impl fmt::Display for IdError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self.kind {
+        f.write_str(match self.kind() {
             IdErrorKind::NotReady => "no ID is ready yet",
             IdErrorKind::TimedOut => "timed out",
             IdErrorKind::ClockBehind => {
-                let by = Duration::from_micros(self.detail);
+                let by = Duration::from_micros(self.detail());
                 return write!(f, "the clock is {by:?} behind the last ID's timestamp");
             }
             IdErrorKind::StoreUnavailable => "the store has not reserved any more IDs",
             IdErrorKind::LayoutEnded => {
-                let end = Timestamp::from_unix_millis(self.detail);
+                let end = Timestamp::from_unix_millis(self.detail());
                 return write!(f, "the layout ran out of time on {end}");
             }
             IdErrorKind::LeaseLost => "the node's lease was lost to another holder",
@@ -150,7 +159,7 @@ impl fmt::Display for IdError {
 
 impl fmt::Debug for IdError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "IdError({:?}: {self})", self.kind)
+        write!(f, "IdError({:?}: {self})", self.kind())
     }
 }
 

@@ -73,8 +73,8 @@ impl Step for ObjectId {
     }
 
     #[inline]
-    fn distance_to(self, later: Self) -> u64 {
-        self.rest.distance_to(later.rest)
+    fn low_bits(self) -> u64 {
+        self.rest
     }
 }
 

@@ -10,13 +10,14 @@ pub trait Id: Step + Copy + Ord + Hash + Debug + Display + Send + Sync + 'static
 impl Id for u64 {}
 impl Id for ObjectId {}
 
-/// Movement within a run. It wraps, since the end of a layout's very last run may not fit.
+/// Movement within a run.
 pub(crate) trait Step {
     const ZERO: Self;
 
     fn plus(self, amount: u64) -> Self;
 
-    fn distance_to(self, later: Self) -> u64;
+    /// All that differs within a run.
+    fn low_bits(self) -> u64;
 }
 
 impl Step for u64 {
@@ -24,11 +25,11 @@ impl Step for u64 {
 
     #[inline]
     fn plus(self, amount: u64) -> Self {
-        self.wrapping_add(amount)
+        self + amount
     }
 
     #[inline]
-    fn distance_to(self, later: Self) -> u64 {
-        later.wrapping_sub(self)
+    fn low_bits(self) -> u64 {
+        self
     }
 }

@@ -2,15 +2,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::feed::{Board, Feed, Lot, Tap};
-use super::report::Report;
+use super::permit::Permit;
+use super::supply::Supply;
 use crate::error::{Error, FillError, IdError};
-use crate::fork::ProcessBound;
+use crate::fork::{self, ProcessBound, Tripwire};
 use crate::id::Id;
 use crate::ring::wait::{Patience, WaitStrategy, Waiter};
-
-/// How many different places a consumer enters a run at, so that the low bits of rare IDs are even.
-const ENTRANCES: u64 = 16;
 
 /// Takes IDs from a [`Pipeline`](super::Pipeline), for one thread. Its IDs strictly increase.
 ///
@@ -25,96 +22,33 @@ const ENTRANCES: u64 = 16;
 /// }
 /// ```
 pub struct Consumer<I: Id = u64> {
-    held: Held<I>,
-    board: Arc<Board>,
-    /// Boxed, so that the slow path gets no pointer into this struct and `held` can stay in
+    /// Good to hand out if it is below the permit's end.
+    next: I,
+    /// A power of two.
+    stride: u64,
+    permit: Arc<Permit>,
+    /// Boxed, so that the slow path gets no pointer into this struct and the rest can stay in
     /// registers.
     supply: ProcessBound<Box<Supply<I>>>,
 }
 
-/// What is left of a run.
-#[derive(Clone, Copy)]
-struct Held<I> {
-    next: I,
-    end: I,
-    /// A power of two.
-    stride: u64,
-    serial: u64,
-}
-
-impl<I: Id> Held<I> {
-    #[inline]
-    fn len(&self) -> u64 {
-        self.next.distance_to(self.end) >> self.stride.trailing_zeros()
-    }
-}
-
-struct Supply<I> {
-    tap: Tap<I>,
-    report: Arc<Report>,
-    last_serial: Option<u64>,
-    entrance: u64,
-}
-
-impl<I: Id> Supply<I> {
-    /// Replaces a run that is used up, or stale with `unused` IDs left.
-    #[cold]
-    #[inline(never)]
-    fn next_run(&mut self, unused: u64, patience: &mut Patience) -> Result<Held<I>, IdError> {
-        let mut lot = self.tap.take(patience)?;
-        let mut skipped = 0;
-        if !(self.last_serial).is_some_and(|serial| self.tap.board.admits(serial)) {
-            self.tap.board.discarded.add(unused);
-            (lot, skipped) = self.enter(lot);
-        }
-        self.last_serial = Some(lot.serial);
-        Ok(Held {
-            next: lot.first.plus(skipped * lot.stride),
-            end: lot.first.plus(lot.len * lot.stride),
-            stride: lot.stride,
-            serial: lot.serial,
-        })
-    }
-
-    /// Finds the next entrance. It may lie some short runs further on, but is not waited for.
-    fn enter(&mut self, mut lot: Lot<I>) -> (Lot<I>, u64) {
-        let ids_before = lot.serial.wrapping_mul(lot.len);
-        let mut skipped = self.entrance.wrapping_sub(ids_before) % ENTRANCES;
-        self.entrance += 1;
-        while skipped >= lot.len {
-            match self.tap.try_take() {
-                Ok(next) => (skipped, lot) = (skipped - lot.len, next),
-                Err(_) => skipped %= lot.len,
-            }
-        }
-        (lot, skipped)
+impl Tripwire for Permit {
+    fn trip(&self) {
+        self.revoke();
     }
 }
 
 impl<I: Id> Consumer<I> {
-    pub(super) fn new<P>(
-        board: Arc<Board>,
-        pipeline: &ProcessBound<P>,
-        parts: impl FnOnce(&P) -> (&Feed<I>, &Arc<Report>),
-    ) -> Self {
-        let supply = pipeline.map(|pipeline| {
-            let (feed, report) = parts(pipeline);
-            Box::new(Supply {
-                tap: feed.tap(Waiter::backing_off_to_block()),
-                report: Arc::clone(report),
-                last_serial: None,
-                entrance: board.consumers_made.add(1),
-            })
-        });
-        let held = Held {
-            next: I::ZERO,
-            end: I::ZERO,
-            stride: 1,
-            serial: 0,
+    pub(super) fn new(supply: ProcessBound<Box<Supply<I>>>) -> Self {
+        let permit = match supply.get() {
+            Ok(supply) => Arc::clone(&supply.tap.permit),
+            Err(_) => Arc::new(Permit::revoked()),
         };
+        fork::trip_in_child(Arc::downgrade(&permit) as _);
         Self {
-            held,
-            board,
+            next: I::ZERO,
+            stride: 1,
+            permit,
             supply,
         }
     }
@@ -205,40 +139,40 @@ impl<I: Id> Consumer<I> {
     }
 
     #[inline]
-    fn take(&mut self, mut patience: Patience) -> Result<I, IdError> {
-        self.hold_a_run(&mut patience)?;
-        let id = self.held.next;
-        self.held.next = id.plus(self.held.stride);
+    fn take(&mut self, patience: Patience) -> Result<I, IdError> {
+        if self.next.low_bits() >= self.permit.end() {
+            self.renew(&mut { patience })?;
+        }
+        let id = self.next;
+        self.next = id.plus(self.stride);
         Ok(id)
     }
 
     fn take_many(&mut self, ids: &mut [I], mut patience: Patience) -> Result<(), FillError> {
         let mut written = 0;
         while written < ids.len() {
-            (self.hold_a_run(&mut patience)).map_err(|error| FillError { written, error })?;
-            let len = self.held.len().min((ids.len() - written) as u64) as usize;
-            let (mut next, stride) = (self.held.next, self.held.stride);
+            let len = self.permitted().min((ids.len() - written) as u64) as usize;
+            if len == 0 {
+                (self.renew(&mut patience)).map_err(|error| FillError { written, error })?;
+            }
+            let (mut next, stride) = (self.next, self.stride);
             for id in &mut ids[written..written + len] {
                 (*id, next) = (next, next.plus(stride));
             }
-            self.held.next = next;
+            self.next = next;
             written += len;
         }
         Ok(())
     }
 
-    /// Sees to it that `held` is fresh and not empty.
     #[inline]
-    fn hold_a_run(&mut self, patience: &mut Patience) -> Result<(), IdError> {
-        if self.held.next == self.held.end || !self.board.admits(self.held.serial) {
-            // A copy, so that only this branch has to put it in memory.
-            let mut left = *patience;
-            self.held = self
-                .supply
-                .get_mut()?
-                .next_run(self.held.len(), &mut left)?;
-            *patience = left;
-        }
+    fn permitted(&self) -> u64 {
+        self.permit.end().saturating_sub(self.next.low_bits()) >> self.stride.trailing_zeros()
+    }
+
+    #[inline]
+    fn renew(&mut self, patience: &mut Patience) -> Result<(), IdError> {
+        (self.next, self.stride) = self.supply.get_mut()?.resume(self.next, patience)?;
         Ok(())
     }
 }
@@ -247,8 +181,7 @@ impl<I: Id> fmt::Debug for Consumer<I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let waiter = self.supply.get().map(|supply| &supply.tap.waiter);
         f.debug_struct("Consumer")
-            .field("held", &self.held.len())
             .field("wait_strategy", &waiter.ok())
-            .finish()
+            .finish_non_exhaustive()
     }
 }

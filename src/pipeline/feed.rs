@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_utils::CachePadded;
 
+use super::permit::{Permit, Permits};
 use crate::error::{IdError, IdErrorKind, InputError};
 use crate::ring::wait::{Blocking, Patience, Signal, Waiter, WouldWait};
 use crate::ring::{Producer, Ring, Sequence, Stage, WorkGroup, Worker};
@@ -47,8 +48,10 @@ impl Tally {
 /// What the two sides share beside the ring.
 pub(crate) struct Board {
     /// Runs with a lower serial are stale. Once the feed has ended this holds the reason, which as
-    /// a number is above every serial, so a take makes one comparison for both. It never falls.
+    /// a number is above every serial. It never falls.
     floor: Sequence,
+    /// All revoked after every rise of the floor.
+    permits: Permits,
     /// Why the source gives nothing at present, or zero. It counts only on an empty ring.
     fault: Sequence,
     /// Wakes consumers. The ring's own signal would make every claim pay for a fence, and for
@@ -74,16 +77,17 @@ impl Board {
 
     /// Fails every later take, and wakes both sides.
     pub(crate) fn end(&self, reason: IdError) {
-        self.end_quietly(reason);
+        self.raise_floor(reason.to_bits());
         self.stocked.notify();
         self.hungry.notify();
     }
 
-    /// Takes no lock, for a forked child.
-    pub(crate) fn end_quietly(&self, reason: IdError) {
-        self.floor.raise_to(reason.to_bits());
+    fn raise_floor(&self, floor: u64) {
+        self.floor.raise_to(floor);
+        self.permits.revoke_all();
     }
 
+    #[inline]
     fn fault(&self) -> IdError {
         IdError::from_bits(self.fault.get()).unwrap_or(IdError::NOT_NOW)
     }
@@ -118,6 +122,7 @@ impl<I: Copy> Feed<I> {
         })?;
         let board = Arc::new(Board {
             floor: Sequence::new(0),
+            permits: Permits::new(),
             fault: Sequence::new(0),
             stocked: Signal::new(),
             hungry: Signal::new(),
@@ -144,6 +149,7 @@ impl<I: Copy> Feed<I> {
     pub(crate) fn tap(&self, waiter: Waiter) -> Tap<I> {
         Tap {
             board: Arc::clone(&self.board),
+            permit: self.board.permits.add(),
             worker: self.group.worker(),
             waiter,
         }
@@ -214,9 +220,9 @@ impl<I: Copy> Stocker<I> {
 
     /// Makes consumers drop what they hold of runs below `serial`.
     pub(crate) fn raise_floor(&self, serial: u64) {
-        // A write that changes nothing would still cost every consumer a cache miss.
+        // A revocation for nothing would still cost every consumer a cache miss.
         if self.board.floor.peek() < serial {
-            self.board.floor.raise_to(serial);
+            self.board.raise_floor(serial);
         }
     }
 
@@ -263,12 +269,14 @@ fn sweep<I>(worker: &mut Worker<Lot<I>>, board: &Board, serial: u64) -> u64 {
 /// A consumer's end.
 pub(crate) struct Tap<I> {
     pub(crate) board: Arc<Board>,
+    pub(crate) permit: Arc<Permit>,
     worker: Worker<Lot<I>>,
     pub(crate) waiter: Waiter,
 }
 
 impl<I: Copy> Tap<I> {
     /// Claims a fresh run. Time spent waiting comes off `patience`.
+    #[inline]
     pub(crate) fn take(&mut self, patience: &mut Patience) -> Result<Lot<I>, IdError> {
         match self.try_take() {
             Err(IdError::NOT_NOW) => self.wait_and_take(patience),
@@ -276,8 +284,20 @@ impl<I: Copy> Tap<I> {
         }
     }
 
+    #[inline]
     pub(crate) fn try_take(&mut self) -> Result<Lot<I>, IdError> {
         claim_fresh(&mut self.worker, &self.board)
+    }
+
+    /// Permits takes up to `end`, unless the run `serial` is stale.
+    #[inline]
+    pub(crate) fn permit(&self, serial: u64, end: u64) -> bool {
+        self.permit.grant(end);
+        let is_fresh = self.board.admits(serial);
+        if !is_fresh {
+            self.permit.revoke();
+        }
+        is_fresh
     }
 
     #[cold]
@@ -295,6 +315,13 @@ impl<I: Copy> Tap<I> {
     }
 }
 
+impl<I> Drop for Tap<I> {
+    fn drop(&mut self) {
+        self.board.permits.remove(&self.permit);
+    }
+}
+
+#[inline]
 fn claim_fresh<I: Copy>(worker: &mut Worker<Lot<I>>, board: &Board) -> Result<Lot<I>, IdError> {
     loop {
         // Before the ring, so that a fault never hides the runs that were published ahead of it.

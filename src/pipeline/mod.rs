@@ -4,9 +4,11 @@ mod ages;
 mod builder;
 mod consumer;
 mod feed;
+mod permit;
 mod plan;
 mod producer;
 mod report;
+mod supply;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -18,12 +20,13 @@ pub use consumer::Consumer;
 pub use report::PipelineStats;
 
 use crate::error::{Error, IdError, IdErrorKind};
-use crate::fork::{self, ProcessBound, Tripwire};
+use crate::fork::ProcessBound;
 use crate::id::Id;
 use crate::source::{DROP_TIMEOUT, Source};
 use crate::sync::lock;
-use feed::{Board, Feed};
+use feed::Feed;
 use report::Report;
+use supply::Supply;
 
 /// A ring of IDs made ahead of time, and the thread that keeps it full and fresh.
 ///
@@ -44,7 +47,6 @@ use report::Report;
 /// # Ok::<(), ringflake::Error>(())
 /// ```
 pub struct Pipeline<I: Id = u64> {
-    board: Arc<Board>,
     running: ProcessBound<Running<I>>,
 }
 
@@ -54,12 +56,6 @@ struct Running<I> {
     thread: Mutex<Option<JoinHandle<()>>>,
 }
 
-impl Tripwire for Board {
-    fn trip(&self) {
-        self.end_quietly(IdError::new(IdErrorKind::Forked));
-    }
-}
-
 impl<I: Id> Pipeline<I> {
     /// Starts building a pipeline that draws on `source`.
     pub fn builder<S: Source<Id = I>>(source: S) -> PipelineBuilder<S> {
@@ -67,21 +63,19 @@ impl<I: Id> Pipeline<I> {
     }
 
     fn new(feed: Feed<I>, report: Arc<Report>, thread: JoinHandle<()>) -> Self {
-        let board = Arc::clone(&feed.board);
-        fork::trip_in_child(Arc::downgrade(&board) as _);
         let running = ProcessBound::new(Running {
             feed,
             report,
             thread: Mutex::new(Some(thread)),
         });
-        Self { board, running }
+        Self { running }
     }
 
     /// Makes a consumer. This locks and allocates, so do it ahead of the hot path.
     pub fn consumer(&self) -> Consumer<I> {
-        Consumer::new(Arc::clone(&self.board), &self.running, |running| {
-            (&running.feed, &running.report)
-        })
+        Consumer::new(
+            (self.running).map(|running| Box::new(Supply::new(&running.feed, &running.report))),
+        )
     }
 
     /// Waits until the ring is full, and so ready for its largest burst.
@@ -96,7 +90,9 @@ impl<I: Id> Pipeline<I> {
     /// Takes a snapshot, without disturbing any take.
     pub fn stats(&self) -> PipelineStats {
         match self.running.get() {
-            Ok(running) => running.report.stats(&self.board, running.feed.fill_level()),
+            Ok(running) => running
+                .report
+                .stats(&running.feed.board, running.feed.fill_level()),
             Err(forked) => PipelineStats {
                 last_error: Some(forked.into()),
                 ..PipelineStats::default()
@@ -113,7 +109,7 @@ impl<I: Id> Pipeline<I> {
     /// pipeline is closed all the same.
     pub fn shutdown(&self, timeout: Duration) -> Result<(), Error> {
         let running = self.running.get()?;
-        self.board.end(IdError::new(IdErrorKind::Closed));
+        running.feed.board.end(IdError::new(IdErrorKind::Closed));
         let outcome = running.report.wait_for_outcome(timeout)?;
         if let Some(thread) = lock(&running.thread).take() {
             _ = thread.join();

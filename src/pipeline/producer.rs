@@ -9,6 +9,7 @@ use super::feed::Stocker;
 use super::plan::Plan;
 use super::report::Report;
 use crate::error::{Error, IdError, IdErrorKind};
+use crate::id::Step;
 use crate::ring::wait::{Patience, Waiter};
 use crate::source::{Demand, Source};
 
@@ -173,7 +174,19 @@ impl<S: Source> Producer<S> {
 
     fn refill(&mut self, demand: Demand, last_serial: u64) -> Result<(), IdError> {
         while self.stocker.published() < last_serial && self.stocker.has_room() {
-            let run = self.source.next_run(demand)?;
+            let mut run = self.source.next_run(demand)?;
+            // A permit holds a run's end, so the one ID whose successor would wrap is left out.
+            if run
+                .first
+                .low_bits()
+                .checked_add(run.len * run.stride)
+                .is_none()
+            {
+                run.len -= 1;
+            }
+            if run.len == 0 {
+                continue;
+            }
             if let (Some(time), Some(ages)) = (run.time, &mut self.ages) {
                 let floor = ages.record(self.stocker.published(), time);
                 self.stocker.raise_floor(floor);

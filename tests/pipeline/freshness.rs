@@ -136,6 +136,25 @@ fn a_refusal_reaches_consumers_once_the_ring_is_empty_and_passes() {
 }
 
 #[test]
+fn the_top_of_64_bits_does_not_wrap() {
+    within_a_minute(|| {
+        let layout = ringflake::Layout::DISCORD;
+        for run_length in [1, 256] {
+            let (source, clock) = manual(layout, |builder| builder.node(1023));
+            clock.set(Timestamp::from_unix(layout.end().unix() - MILLI));
+            let pipeline = Pipeline::builder(source)
+                .run_length(run_length)
+                .start()
+                .unwrap();
+            let mut consumer = pipeline.consumer();
+            let ids: Vec<_> = std::iter::from_fn(|| consumer.next_id().ok()).collect();
+            assert_increasing(&ids);
+            assert_eq!(ids.last(), Some(&(u64::MAX - 1)));
+        }
+    });
+}
+
+#[test]
 fn crossing_the_last_tick_is_an_error_with_the_date() {
     within_a_minute(|| {
         let (pipeline, clock) = frozen();

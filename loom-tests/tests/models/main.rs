@@ -5,6 +5,8 @@
 #[path = "../../../src/pipeline/feed.rs"]
 #[allow(dead_code)]
 mod feed;
+#[path = "../../../src/pipeline/permit.rs"]
+mod permit;
 #[path = "../../../src/ring/mod.rs"]
 #[allow(dead_code, unused_imports)]
 mod ring;

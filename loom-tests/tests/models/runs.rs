@@ -93,6 +93,35 @@ fn a_run_brings_the_floor_that_was_raised_before_it() {
 }
 
 #[test]
+fn no_permit_outlives_a_rise_of_the_floor() {
+    explore(4, || {
+        let (feed, stocker) = feed(1);
+        let tap = tap(&feed);
+        let permitting = thread::spawn(move || (tap.permit(0, 256), tap));
+        stocker.raise_floor(1);
+        let (_, tap) = permitting.join().unwrap();
+        assert_eq!(tap.permit.end(), 0);
+    });
+}
+
+#[test]
+fn no_permit_outlives_the_end_not_even_a_newcomers() {
+    explore(3, || {
+        let (feed, stocker) = feed(1);
+        let board = std::sync::Arc::clone(&feed.board);
+        let joining = thread::spawn(move || {
+            let tap = tap(&feed);
+            (tap.permit(1, 256), tap)
+        });
+        let raising = thread::spawn(move || stocker.raise_floor(1));
+        board.end(CLOSED);
+        raising.join().unwrap();
+        let (_, tap) = joining.join().unwrap();
+        assert_eq!(tap.permit.end(), 0);
+    });
+}
+
+#[test]
 fn the_floor_never_falls_back_from_the_end() {
     explore(4, || {
         let (feed, stocker) = feed(1);

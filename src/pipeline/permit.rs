@@ -1,0 +1,61 @@
+//! The one word that a take reads.
+
+use std::sync::Arc;
+
+use crossbeam_utils::CachePadded;
+
+use crate::sync::{AtomicU64, Mutex, Ordering, lock};
+
+/// Where one consumer's run ends, or zero while it has to look at the floor again.
+///
+/// Only its consumer writes anything but zero. So a single comparison tells a take both that its run
+/// has IDs left and that the floor has not moved.
+pub(crate) struct Permit(CachePadded<AtomicU64>);
+
+impl Permit {
+    pub(crate) fn revoked() -> Self {
+        Self(CachePadded::new(AtomicU64::new(0)))
+    }
+
+    #[inline]
+    pub(crate) fn end(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    /// Look at the floor afterwards. A swap reads the latest value, so either this overwrites a
+    /// revocation and sees the floor that caused it, or that revocation overwrites this.
+    #[inline]
+    pub(crate) fn grant(&self, end: u64) {
+        self.0.swap(end, Ordering::Acquire);
+    }
+
+    pub(crate) fn revoke(&self) {
+        self.0.store(0, Ordering::Release);
+    }
+}
+
+/// The permits of a pipeline's live consumers.
+pub(crate) struct Permits(Mutex<Vec<Arc<Permit>>>);
+
+impl Permits {
+    pub(crate) fn new() -> Self {
+        Self(Mutex::new(Vec::new()))
+    }
+
+    pub(crate) fn add(&self) -> Arc<Permit> {
+        let permit = Arc::new(Permit::revoked());
+        lock(&self.0).push(Arc::clone(&permit));
+        permit
+    }
+
+    pub(crate) fn remove(&self, permit: &Arc<Permit>) {
+        let mut permits = lock(&self.0);
+        if let Some(index) = permits.iter().rposition(|other| Arc::ptr_eq(other, permit)) {
+            permits.swap_remove(index);
+        }
+    }
+
+    pub(crate) fn revoke_all(&self) {
+        lock(&self.0).iter().for_each(|permit| permit.revoke());
+    }
+}
