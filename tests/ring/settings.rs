@@ -27,6 +27,14 @@ fn a_bad_capacity_is_refused_with_what_is_allowed() {
 }
 
 #[test]
+#[cfg(target_pointer_width = "64")]
+fn a_ring_larger_than_any_memory_is_refused() {
+    let builder = Ring::<[u8; 1 << 20]>::builder(1 << 28);
+    let error = builder.single_producer(|| unreachable!()).unwrap_err();
+    assert!(error.to_string().contains("fits in memory"));
+}
+
+#[test]
 fn every_event_is_made_up_front() {
     let mut made = 0;
     let (ring, _producer) = Ring::builder(16).single_producer(|| made += 1).unwrap();
