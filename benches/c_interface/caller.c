@@ -36,6 +36,16 @@ static bool take_each(ringflake_consumer *consumer, uint64_t *ids) {
     return true;
 }
 
+/* The parentheses keep the header's macro away. */
+static bool call_for_each(ringflake_consumer *consumer, uint64_t *ids) {
+    for (size_t index = 0; index < BURST; index++) {
+        if ((ringflake_next_id)(consumer, &ids[index]) != RINGFLAKE_OK) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool fill(ringflake_consumer *consumer, uint64_t *ids) {
     size_t written;
     return ringflake_fill(consumer, ids, BURST, &written) == RINGFLAKE_OK;
@@ -64,7 +74,10 @@ typedef struct {
 } contender;
 
 static contender *find(const char *name) {
-    static contender all[] = {{"next_id", take_each, 0}, {"fill", fill, 0}, {"count", count, 0}};
+    static contender all[] = {{"next_id", take_each, 0},
+                              {"call", call_for_each, 0},
+                              {"fill", fill, 0},
+                              {"count", count, 0}};
     size_t index = 0;
     while (strcmp(all[index].name, name) != 0) {
         require(++index < sizeof all / sizeof *all, "unknown call");

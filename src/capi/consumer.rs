@@ -3,16 +3,22 @@
 use std::ptr::NonNull;
 use std::slice;
 
-use crossbeam_utils::CachePadded;
-
 use super::arguments::{Micros, Out, OutHandle, core_number, hand_over, required};
 use super::failure::{explained, free, quiet};
 use super::status::Status;
 use super::wait::WaitCode;
 use crate::{Consumer, FillError, IdError, Pipeline, pin_current_thread};
 
-/// Padded, because every take writes to it and consumers are often allocated back to back.
-type Handle = CachePadded<Consumer>;
+/// Starts as `struct ringflake_private_run` does.
+///
+/// It has its cache lines to itself, because every take writes to it and consumers are often
+/// allocated back to back.
+#[repr(C, align(128))]
+struct Handle {
+    /// Read only by C. `consumer` keeps it alive.
+    permit: *const u64,
+    consumer: Consumer,
+}
 
 #[unsafe(no_mangle)]
 extern "C" fn ringflake_consumer_new(
@@ -26,7 +32,8 @@ extern "C" fn ringflake_consumer_new(
             if let Some(strategy) = wait.strategy("wait")? {
                 consumer.set_wait_strategy(strategy);
             }
-            Ok(Handle::new(consumer))
+            let permit = consumer.permit_address();
+            Ok(Handle { permit, consumer })
         })
     })
 }
@@ -68,7 +75,7 @@ fn take_one(
     id: Out<u64>,
     take: impl FnOnce(&mut Consumer) -> Result<u64, IdError>,
 ) -> Status {
-    let (Some(consumer), Some(id)) = (consumer, id) else {
+    let (Some(Handle { consumer, .. }), Some(id)) = (consumer, id) else {
         return Status::NULL_POINTER;
     };
     quiet(|| match take(consumer) {
@@ -127,7 +134,9 @@ fn take_many(
 ) -> Status {
     const LONGEST_ARRAY: usize = isize::MAX as usize / size_of::<u64>();
 
-    let (Some(consumer), Some(written)) = (consumer, written.map(|out| out.write(0))) else {
+    let (Some(Handle { consumer, .. }), Some(written)) =
+        (consumer, written.map(|out| out.write(0)))
+    else {
         return Status::NULL_POINTER;
     };
     let ids = match (ids.0, count) {

@@ -1,4 +1,5 @@
-//! The C interface, built on the public API alone. `ringflake.h` declares and documents it.
+//! The C interface, which `ringflake.h` declares and documents. It is built on the public API,
+//! apart from the view of a consumer that lets the header inline a take.
 //!
 //! Pointers arrive as `Option<&T>`, `Option<&mut T>` and `Option<Box<T>>`, which have the layout of
 //! C's, so a null check cannot be forgotten. Only text, arrays and growable structs stay raw.

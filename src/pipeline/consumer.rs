@@ -21,6 +21,8 @@ use crate::ring::wait::{Patience, WaitStrategy, Waiter};
 ///     ids.clone()
 /// }
 /// ```
+// `ringflake.h` inlines `take` on the first two fields, so C programs rely on their order.
+#[repr(C)]
 pub struct Consumer<I: Id = u64> {
     /// Good to hand out if it is below the permit's end.
     next: I,
@@ -136,6 +138,12 @@ impl<I: Id> Consumer<I> {
             Ok(supply) => supply.report.last_error(),
             Err(forked) => Some(forked.into()),
         }
+    }
+
+    /// It stays in place for as long as this consumer lives.
+    #[cfg_attr(not(feature = "capi"), allow(dead_code))]
+    pub(crate) fn permit_address(&self) -> *const u64 {
+        self.permit.address().cast()
     }
 
     #[inline]

@@ -22,6 +22,11 @@ impl Permit {
         self.0.load(Ordering::Relaxed)
     }
 
+    /// For C code to load [`end`](Self::end) from.
+    pub(crate) fn address(&self) -> *const AtomicU64 {
+        &raw const *self.0
+    }
+
     /// Look at the floor afterwards. A swap reads the latest value, so either this overwrites a
     /// revocation and sees the floor that caused it, or that revocation overwrites this.
     #[inline]
@@ -29,8 +34,9 @@ impl Permit {
         self.0.swap(end, Ordering::Acquire);
     }
 
+    /// A store would do, but loom does not order one after a swap that it races with.
     pub(crate) fn revoke(&self) {
-        self.0.store(0, Ordering::Release);
+        self.0.swap(0, Ordering::Release);
     }
 }
 

@@ -128,6 +128,20 @@ static void an_idle_consumer_drops_its_stale_run(void) {
     ringflake_pipeline_free(pipeline);
 }
 
+static void macros_and_functions_share_one_run(void) {
+    uint64_t ids[600];
+    ringflake_pipeline *pipeline = start(OPTIONS(NODE(456), .layout = "sonyflake"));
+    ringflake_consumer *consumer = consumer_of(pipeline);
+    for (size_t index = 0; index < LENGTH(ids); index += 2) {
+        OK(ringflake_next_id(consumer, &ids[index]));
+        OK((ringflake_next_id)(consumer, &ids[index + 1]));
+        CHECK((ids[index] & 0xffff) == 456 && (ids[index + 1] & 0xffff) == 456);
+    }
+    CHECK(increases(ids, LENGTH(ids)));
+    ringflake_consumer_free(consumer);
+    ringflake_pipeline_free(pipeline);
+}
+
 static void a_consumer_outlives_its_pipeline(void) {
     uint64_t id, untouched = 42;
     size_t written;
@@ -185,6 +199,7 @@ int main(void) {
     threads_share_no_id_under_any_wait_strategy();
     an_empty_ring_says_to_try_again();
     an_idle_consumer_drops_its_stale_run();
+    macros_and_functions_share_one_run();
     a_consumer_outlives_its_pipeline();
     a_forked_child_gets_no_id();
     threads_can_be_pinned();

@@ -237,6 +237,64 @@ typedef struct ringflake_decoded {
 /* Splits an ID into its parts. This parses `layout`, and allocates. */
 ringflake_status ringflake_decode(const char *layout, uint64_t id, ringflake_decoded *decoded);
 
+/* ---- Private to this header ---- */
+
+/* A call costs more than a take, so the single takes are also macros, as getc is. They serve from
+ * the run that the consumer holds, and call the library when it is used up or stale. */
+#ifdef __GNUC__
+
+/* How every consumer starts. A library can keep `*end` at zero to have every take call it. */
+struct ringflake_private_run {
+    const uint64_t *end; /* zero once the run may be stale, closed or inherited */
+    uint64_t next, stride;
+};
+
+static inline bool ringflake_private_take(void *consumer, uint64_t *id) {
+#ifdef __cplusplus
+    ringflake_private_run *run = static_cast<ringflake_private_run *>(consumer);
+#else
+    struct ringflake_private_run *run = consumer;
+#endif
+    if (__builtin_expect(!run || !id || run->next >= __atomic_load_n(run->end, __ATOMIC_RELAXED),
+                         0)) {
+        return false;
+    }
+    uint64_t taken = run->next;
+    run->next = taken + run->stride;
+    *id = taken;
+    return true;
+}
+
+RINGFLAKE_MUST_USE static inline ringflake_status
+ringflake_private_next_id(ringflake_consumer *consumer, uint64_t *id) {
+    if (ringflake_private_take(consumer, id)) {
+        return RINGFLAKE_OK;
+    }
+    return ringflake_next_id(consumer, id);
+}
+
+RINGFLAKE_MUST_USE static inline ringflake_status
+ringflake_private_try_next_id(ringflake_consumer *consumer, uint64_t *id) {
+    if (ringflake_private_take(consumer, id)) {
+        return RINGFLAKE_OK;
+    }
+    return ringflake_try_next_id(consumer, id);
+}
+
+RINGFLAKE_MUST_USE static inline ringflake_status
+ringflake_private_next_id_timeout(ringflake_consumer *consumer, uint64_t timeout_us, uint64_t *id) {
+    if (ringflake_private_take(consumer, id)) {
+        return RINGFLAKE_OK;
+    }
+    return ringflake_next_id_timeout(consumer, timeout_us, id);
+}
+
+#define ringflake_next_id(...) ringflake_private_next_id(__VA_ARGS__)
+#define ringflake_try_next_id(...) ringflake_private_try_next_id(__VA_ARGS__)
+#define ringflake_next_id_timeout(...) ringflake_private_next_id_timeout(__VA_ARGS__)
+
+#endif
+
 #ifdef __cplusplus
 }
 #endif

@@ -6,6 +6,7 @@
 #[allow(dead_code)]
 mod feed;
 #[path = "../../../src/pipeline/permit.rs"]
+#[allow(dead_code)]
 mod permit;
 #[path = "../../../src/ring/mod.rs"]
 #[allow(dead_code, unused_imports)]
