@@ -151,7 +151,13 @@ impl World {
                 self.take(&process);
                 self.processes[machine] = None;
             }
-            (42..62, Some(process)) => self.renew(&process),
+            (42..56, Some(process)) => self.renew(&process),
+            // All within one tick, which a change of node must not go on in.
+            (56..62, Some(process)) => {
+                self.take(&process);
+                (0..2).for_each(|_| self.renew(&process));
+                self.take(&process);
+            }
             (_, Some(process)) => self.take(&process),
         }
         self.check_marks();
@@ -236,7 +242,8 @@ impl World {
     /// Takes IDs as a direct caller would, or runs as a producer would.
     fn take(&mut self, process: &Process) {
         let as_producer = self.random.bool();
-        for _ in 0..self.random.u8(1..12) {
+        let most = if self.random.bool() { 1 } else { 12 };
+        for _ in 0..self.random.u8(1..=most) {
             if !as_producer {
                 process
                     .source
