@@ -49,7 +49,7 @@ impl Text {
         let text = unsafe { CStr::from_ptr(self.0) };
         // The text itself stays out of the message, since a URL can hold a password.
         text.to_str().map_err(|cause| {
-            let place = format_args!("at byte {}", cause.valid_up_to());
+            let place = format!("at byte {}", cause.valid_up_to());
             Failure::invalid(name, place, "UTF-8")
         })
     }

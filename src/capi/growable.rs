@@ -37,7 +37,7 @@ impl<T: Growable> Versioned<T> {
         // SAFETY: a struct grows only by fields that leave no padding, and the caller zeroed it.
         let is_set = |byte: &MaybeUninit<u8>| unsafe { byte.assume_init() } != 0;
         if unknown.iter().any(is_set) {
-            let allowed = format_args!(
+            let allowed = format!(
                 "zeros after the {} bytes that this release knows",
                 known.len()
             );

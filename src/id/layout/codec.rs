@@ -23,7 +23,7 @@ impl Layout {
     /// ```
     pub fn decode(&self, id: u64) -> Result<Decoded, InputError> {
         if id > self.max_id() {
-            let allowed = format_args!("at most the layout's {} bits", self.bits());
+            let allowed = format!("at most the layout's {} bits", self.bits());
             return Err(InputError::new("ID", id, allowed));
         }
         Ok(Decoded::new(*self, id))
@@ -133,7 +133,7 @@ impl Layout {
 
 fn check_fits(field: &Field, value: u64) -> Result<(), InputError> {
     if value > field.max() {
-        let allowed = format_args!("0 to {}", field.max());
+        let allowed = format!("0 to {}", field.max());
         return Err(InputError::new(field.name(), value, allowed));
     }
     Ok(())
