@@ -209,8 +209,13 @@ impl<I: Copy> Stocker<I> {
         };
         if self.producer.try_publish(|slot| *slot = lot).is_ok() {
             self.published += 1;
-            self.board.stocked.notify();
         }
+    }
+
+    /// Wakes consumers. It is not done for each run, since a crowd of them would then take the
+    /// producer's core after the first.
+    pub(crate) fn announce(&self) {
+        self.board.stocked.notify();
     }
 
     /// Frees the slots of unclaimed runs below `serial`, and returns how many.

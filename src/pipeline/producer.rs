@@ -11,7 +11,7 @@ use super::report::Report;
 use crate::error::{Error, IdError, IdErrorKind};
 use crate::id::Step;
 use crate::ring::wait::{Patience, Waiter};
-use crate::source::{Demand, Source};
+use crate::source::{Demand, Run, Source};
 
 /// How many stale runs are replaced at a time, so that the ring stays ready for a burst.
 const SWEEP: u64 = 16;
@@ -28,6 +28,8 @@ pub(super) struct Producer<S: Source> {
     report: Arc<Report>,
     waiter: Waiter,
     ages: Option<Ages>,
+    /// What is left of the last draw. It outlasts a round only if a claim held a free slot.
+    uncut: Option<Run<S::Id>>,
     generated: u64,
     /// How long to wait for room. Takes do not signal the producer, so this follows their pace.
     nap: Duration,
@@ -50,6 +52,7 @@ impl<S: Source> Producer<S> {
             report,
             waiter,
             ages: plan.max_age.map(Ages::new),
+            uncut: None,
             generated: 0,
             nap: plan.period(),
             claimed: 0,
@@ -125,7 +128,11 @@ impl<S: Source> Producer<S> {
     fn round(&mut self) -> Result<(), IdError> {
         self.follow_pace();
         let demand = self.plan.demand(self.source.shape());
+        let published = self.stocker.published();
         let restocked = self.restock(demand);
+        if self.stocker.published() > published {
+            self.stocker.announce();
+        }
         self.claimed = self.stocker.claimed();
 
         let fault = (restocked.err()).filter(|error| error.kind() != IdErrorKind::NotReady);
@@ -155,7 +162,11 @@ impl<S: Source> Producer<S> {
 
     fn restock(&mut self, demand: Demand) -> Result<(), IdError> {
         let first_fresh = match (self.source.poll()?, &mut self.ages) {
-            (Some(now), Some(ages)) => ages.first_fresh(now),
+            (Some(now), Some(ages)) => {
+                // It may have aged since the last round.
+                self.uncut = None;
+                ages.first_fresh(now)
+            }
             _ => 0,
         };
         let last_serial = self.stocker.published() + RUNS_PER_ROUND;
@@ -174,28 +185,41 @@ impl<S: Source> Producer<S> {
 
     fn refill(&mut self, demand: Demand, last_serial: u64) -> Result<(), IdError> {
         while self.stocker.published() < last_serial && self.stocker.has_room() {
-            let mut run = self.source.next_run(demand)?;
-            // A permit holds a run's end, so the one ID whose successor would wrap is left out.
-            if run
-                .first
-                .low_bits()
-                .checked_add(run.len * run.stride)
-                .is_none()
-            {
-                run.len -= 1;
-            }
-            if run.len == 0 {
-                continue;
-            }
-            if let (Some(time), Some(ages)) = (run.time, &mut self.ages) {
-                let floor = ages.record(self.stocker.published(), time);
-                self.stocker.raise_floor(floor);
-            }
-            self.stocker.set_fault(None);
-            self.stocker.publish(run.first, run.len, run.stride);
-            self.generated = self.generated.saturating_add(run.len);
+            let mut run = match self.uncut.take() {
+                Some(run) => run,
+                None => self.draw(demand)?,
+            };
+            self.uncut = run.split_off(demand.max_len);
+            self.publish(run);
         }
         Ok(())
+    }
+
+    /// Asks for several runs at once, since each call reads the clock.
+    fn draw(&mut self, demand: Demand) -> Result<Run<S::Id>, IdError> {
+        let free = self.plan.slots as u64 - (self.stocker.published() - self.stocker.claimed());
+        let max_len = demand.max_len.saturating_mul(free.clamp(1, SWEEP));
+        self.source.next_run(Demand { max_len, ..demand })
+    }
+
+    fn publish(&mut self, mut run: Run<S::Id>) {
+        // A permit holds a run's end, so the one ID whose successor would wrap is left out.
+        if (run.first.low_bits())
+            .checked_add(run.len * run.stride)
+            .is_none()
+        {
+            run.len -= 1;
+        }
+        if run.len == 0 {
+            return;
+        }
+        if let (Some(time), Some(ages)) = (run.time, &mut self.ages) {
+            let floor = ages.record(self.stocker.published(), time);
+            self.stocker.raise_floor(floor);
+        }
+        self.stocker.set_fault(None);
+        self.stocker.publish(run.first, run.len, run.stride);
+        self.generated = self.generated.saturating_add(run.len);
     }
 }
 

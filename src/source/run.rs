@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::SourceStats;
 use crate::error::{Error, IdError};
-use crate::id::{Tick, Timescale, Timestamp};
+use crate::id::{Id, Tick, Timescale, Timestamp};
 
 /// Evenly spaced IDs from one tick or one segment.
 pub(crate) struct Run<I> {
@@ -13,6 +13,19 @@ pub(crate) struct Run<I> {
     pub(crate) len: u64,
     pub(crate) stride: u64,
     pub(crate) time: Option<Timestamp>,
+}
+
+impl<I: Id> Run<I> {
+    /// Keeps the first `len` IDs, and returns any others.
+    pub(crate) fn split_off(&mut self, len: u64) -> Option<Self> {
+        let rest = self.len.checked_sub(len).filter(|&rest| rest > 0)?;
+        self.len = len;
+        Some(Self {
+            first: self.first.plus(len * self.stride),
+            len: rest,
+            ..*self
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

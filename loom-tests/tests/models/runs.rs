@@ -27,6 +27,7 @@ fn stock(stocker: &mut Stocker<u64>, runs: usize) {
             stocker.publish(stocker.published(), 1, 1);
         }
     }
+    stocker.announce();
 }
 
 fn take(tap: &mut Tap<u64>) -> Result<u64, IdError> {
