@@ -6,14 +6,17 @@ mod contenders;
 #[allow(dead_code, reason = "each benchmark uses a part")]
 #[path = "support/mod.rs"]
 mod support;
+#[allow(dead_code, reason = "each benchmark uses a part")]
+#[path = "ids/timing.rs"]
+mod timing;
 
 use std::time::Duration;
 
-use contenders::{BURST, all, pinned, spaced_burst};
 use criterion::{Criterion, SamplingMode, Throughput};
+use timing::{BURST, pinned, spaced_burst};
 
 fn main() {
-    let contenders = all();
+    let contenders = contenders::all();
     pinned(|| {
         let mut criterion = Criterion::default()
             .warm_up_time(Duration::from_millis(200))

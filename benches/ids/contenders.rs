@@ -4,13 +4,14 @@ use std::hint::{black_box, spin_loop};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use ferroid::generator::{AtomicSnowflakeGenerator, BasicSnowflakeGenerator};
 use ferroid::id::SnowflakeTwitterId;
 use ferroid::time::{MonotonicClock, TWITTER_EPOCH};
-use hdrhistogram::Histogram;
 use ringflake::{Consumer, Layout, Pipeline, PipelineBuilder, Snowflake, SnowflakeBuilder, Store};
+
+use crate::timing::Running;
 
 /// The pipeline's default, and so that of every queue.
 const CAPACITY: usize = 131_072;
@@ -102,41 +103,6 @@ pub fn builder(layout: Layout) -> SnowflakeBuilder {
 
 pub fn snowflake() -> Snowflake {
     builder(Layout::TWITTER).build().unwrap()
-}
-
-/// The measuring loops. Each contender gets its own copy, with its `take` inlined.
-pub trait Running {
-    fn take(&mut self) -> u64;
-
-    /// How often a take found a buffer empty, where that is known.
-    fn empty_waits(&self) -> Option<u64> {
-        None
-    }
-
-    /// Takes IDs one by one, and checks them once the clock has stopped.
-    #[inline(never)]
-    fn burst(&mut self, ids: &mut [u64]) -> Duration {
-        let began = Instant::now();
-        for id in ids.iter_mut() {
-            *id = black_box(self.take());
-        }
-        let took = began.elapsed();
-        assert!(ids.is_sorted_by(|a, b| a < b), "IDs must increase");
-        took
-    }
-
-    /// Takes one ID every `period`. Each is timed from when it was due, so a stall counts against
-    /// every take that it delays.
-    fn paced(&mut self, period: Duration, takes: u32, nanos: &mut Histogram<u64>) {
-        let (mut due, mut last) = (Instant::now(), self.take());
-        for _ in 0..takes {
-            due += period;
-            while Instant::now() < due {}
-            let id = black_box(self.take());
-            nanos.saturating_record(due.elapsed().as_nanos() as u64);
-            assert!(std::mem::replace(&mut last, id) < id, "IDs must increase");
-        }
-    }
 }
 
 struct FromFn<F>(F);
@@ -264,27 +230,4 @@ fn crossbeam_channel() -> Box<dyn Running> {
         let _running = &feeder;
         receiver.recv().unwrap()
     })
-}
-
-/// Runs `body` on a thread that is pinned to the last of two cores.
-pub fn pinned<R: Send>(body: impl FnOnce() -> R + Send) -> R {
-    let on_its_core = || {
-        crate::support::machine::pin(1, 2);
-        body()
-    };
-    thread::scope(|scope| scope.spawn(on_its_core).join().unwrap())
-}
-
-/// Keeps the core awake, as a hot thread would.
-pub fn spin_for(duration: Duration) {
-    let began = Instant::now();
-    while began.elapsed() < duration {}
-}
-
-pub const BURST: usize = 2048;
-
-/// One burst, after long enough for every generator to be in a new tick, so none is timed waiting.
-pub fn spaced_burst(running: &mut dyn Running, ids: &mut [u64; BURST]) -> Duration {
-    spin_for(Duration::from_micros(1100));
-    running.burst(ids)
 }

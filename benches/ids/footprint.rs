@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use cpu_time::ProcessTime;
 use ringflake::Pipeline;
 
-use crate::contenders::{Piped, pinned, snowflake};
+use crate::contenders::{Piped, snowflake};
 use crate::support::page::{Table, figure};
 use crate::support::rounds::Quartiles;
+use crate::timing::pinned;
 use crate::{heap, takes};
 
 /// Must run before any peer has started a thread of its own.

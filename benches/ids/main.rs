@@ -12,6 +12,7 @@ mod rate;
 mod support;
 mod sustained;
 mod takes;
+mod timing;
 
 use support::page::{Table, replace_region};
 use support::{Fallible, Filter, machine};

@@ -6,12 +6,13 @@ use std::time::Instant;
 
 use ringflake::{Consumer, Layout, Pipeline};
 
-use crate::contenders::{builder, pinned};
+use crate::contenders::builder;
 use crate::heap;
 use crate::rate::{SPAN, WARM_UP, rate_of};
 use crate::support::machine;
 use crate::support::page::{Table, figure};
 use crate::support::rounds::Quartiles;
+use crate::timing::pinned;
 
 /// IDs a second, and the heap that the pipeline and its consumers take.
 fn share(consumers: usize) -> (f64, usize) {

@@ -7,6 +7,7 @@ use hdrhistogram::Histogram;
 use crate::contenders::*;
 use crate::support::page::{Table, figure};
 use crate::support::rounds::{Quartiles, interleave};
+use crate::timing::{BURST, Running, pinned, spaced_burst, spin_for};
 
 /// Nanoseconds an ID, for each of many bursts.
 pub fn burst_samples(running: &mut dyn Running) -> Vec<f64> {

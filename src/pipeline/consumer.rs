@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::permit::Permit;
+use super::feed::Permit;
 use super::supply::Supply;
 use crate::error::{Error, FillError, IdError};
 use crate::fork::{self, ProcessBound, Tripwire};

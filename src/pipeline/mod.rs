@@ -4,7 +4,6 @@ mod ages;
 mod builder;
 mod consumer;
 mod feed;
-mod permit;
 mod plan;
 mod producer;
 mod report;

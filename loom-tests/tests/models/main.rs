@@ -2,12 +2,9 @@
 //!
 //! The files name their imports from the crate root, so this root mirrors the real one.
 
-#[path = "../../../src/pipeline/feed.rs"]
+#[path = "../../../src/pipeline/feed/mod.rs"]
 #[allow(dead_code)]
 mod feed;
-#[path = "../../../src/pipeline/permit.rs"]
-#[allow(dead_code)]
-mod permit;
 #[path = "../../../src/ring/mod.rs"]
 #[allow(dead_code, unused_imports)]
 mod ring;

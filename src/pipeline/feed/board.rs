@@ -1,0 +1,97 @@
+use crossbeam_utils::CachePadded;
+
+use super::permit::Permits;
+use crate::error::IdError;
+use crate::ring::Sequence;
+use crate::ring::wait::{Patience, Signal, Waiter, WouldWait};
+use crate::sync::{AtomicU64, Ordering};
+
+/// A statistic. It orders nothing.
+pub(crate) struct Tally(CachePadded<AtomicU64>);
+
+impl Tally {
+    fn new() -> Self {
+        Self(CachePadded::new(AtomicU64::new(0)))
+    }
+
+    /// Returns the count from before.
+    pub(crate) fn add(&self, amount: u64) -> u64 {
+        self.0.fetch_add(amount, Ordering::Relaxed)
+    }
+
+    pub(crate) fn get(&self) -> u64 {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// What the two sides share beside the ring.
+pub(crate) struct Board {
+    /// Runs with a lower serial are stale. Once the feed has ended this holds the reason, which as
+    /// a number is above every serial. It never falls.
+    pub(super) floor: Sequence,
+    /// All revoked after every rise of the floor.
+    pub(super) permits: Permits,
+    /// Why the source gives nothing at present, or zero. It counts only on an empty ring.
+    pub(super) fault: Sequence,
+    /// Wakes consumers. The ring's own signal would make every claim pay for a fence, and for
+    /// waking the producer.
+    pub(super) stocked: Signal,
+    /// Wakes the producer.
+    pub(super) hungry: Signal,
+    pub(crate) discarded: Tally,
+    pub(crate) empty_waits: Tally,
+    pub(crate) consumers_made: Tally,
+}
+
+impl Board {
+    pub(super) fn new() -> Self {
+        Self {
+            floor: Sequence::new(0),
+            permits: Permits::new(),
+            fault: Sequence::new(0),
+            stocked: Signal::new(),
+            hungry: Signal::new(),
+            discarded: Tally::new(),
+            empty_waits: Tally::new(),
+            consumers_made: Tally::new(),
+        }
+    }
+
+    /// Whether IDs of the run `serial` may still be handed out.
+    #[inline]
+    pub(crate) fn admits(&self, serial: u64) -> bool {
+        self.floor.peek() <= serial
+    }
+
+    pub(crate) fn check_open(&self) -> Result<(), IdError> {
+        IdError::from_bits(self.floor.peek()).map_or(Ok(()), Err)
+    }
+
+    /// Fails every later take, and wakes both sides.
+    pub(crate) fn end(&self, reason: IdError) {
+        self.raise_floor(reason.to_bits());
+        self.stocked.notify();
+        self.hungry.notify();
+    }
+
+    pub(super) fn raise_floor(&self, floor: u64) {
+        self.floor.raise_to(floor);
+        self.permits.revoke_all();
+    }
+
+    #[inline]
+    pub(super) fn fault(&self) -> IdError {
+        IdError::from_bits(self.fault.get()).unwrap_or(IdError::NOT_NOW)
+    }
+
+    /// Waits for the producer to make `attempt` succeed.
+    pub(super) fn wait<R>(
+        &self,
+        waiter: &Waiter,
+        patience: Patience,
+        attempt: impl FnMut() -> Result<R, IdError>,
+    ) -> Result<R, IdError> {
+        let wake_producer = || self.hungry.notify();
+        waiter.retry(patience, Some(&self.stocked), wake_producer, attempt)
+    }
+}
