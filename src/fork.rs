@@ -2,6 +2,7 @@
 //! that did not come with it.
 
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError, RwLock, RwLockWriteGuard, Weak};
 
@@ -27,7 +28,8 @@ type Guards = (
 );
 
 thread_local! {
-    static HELD_ACROSS_FORK: Cell<Option<Guards>> = const { Cell::new(None) };
+    /// It has no destructor, so it also serves a thread that forks while it is ending.
+    static HELD_ACROSS_FORK: Cell<Option<ManuallyDrop<Guards>>> = const { Cell::new(None) };
 }
 
 /// State that is too hot to check the generation, and is invalidated in the child instead.
@@ -65,19 +67,19 @@ pub(crate) fn postpone() -> impl Drop {
 }
 
 fn install_handlers() {
+    fn take_guards() -> Option<Guards> {
+        HELD_ACROSS_FORK.take().map(ManuallyDrop::into_inner)
+    }
     extern "C" fn before() {
         let slow_work = POSTPONED.write().unwrap_or_else(PoisonError::into_inner);
-        _ = HELD_ACROSS_FORK.try_with(|held| held.set(Some((lock(&TRIPWIRES), slow_work))));
+        HELD_ACROSS_FORK.set(Some(ManuallyDrop::new((lock(&TRIPWIRES), slow_work))));
     }
     extern "C" fn in_parent() {
-        _ = HELD_ACROSS_FORK.try_with(Cell::take);
+        drop(take_guards());
     }
     extern "C" fn in_child() {
         GENERATION.fetch_add(1, Ordering::Relaxed);
-        let held = HELD_ACROSS_FORK.try_with(Cell::take).ok().flatten();
-        // Nothing is held if the thread forked while its thread-locals were being destroyed.
-        let held = held.map(|(tripwires, _)| tripwires);
-        if let Some(tripwires) = held.or_else(|| TRIPWIRES.try_lock().ok()) {
+        if let Some((tripwires, _)) = take_guards() {
             let live = tripwires.iter().filter_map(Weak::upgrade);
             live.for_each(|tripwire| tripwire.trip());
         }

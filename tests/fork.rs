@@ -9,10 +9,12 @@ mod support;
 
 use std::io::{Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering};
 use std::thread;
 
 use ringflake::IdErrorKind::Forked;
+use ringflake::clock::ManualClock;
 use ringflake::{Layout, ObjectId, ObjectIds, Pipeline, SegmentStart, Segments, Store};
 use sources::*;
 use support::within_a_minute;
@@ -61,6 +63,44 @@ fn an_inherited_pipeline_and_consumer_fail_and_drop() {
             format!("{pipeline:?} {ids:?}")
         });
         assert!(ids.next_id().unwrap() > before);
+    });
+}
+
+#[test]
+fn a_take_that_is_waiting_when_its_thread_forks_fails_in_the_child() {
+    use ringflake::ring::wait::{Pause, Wait, WaitStrategy};
+    static CHILD: AtomicI32 = AtomicI32::new(-1);
+
+    /// Forks once the ring has been refilled.
+    #[derive(Debug)]
+    struct Forking(ManualClock, Arc<Pipeline>);
+
+    impl WaitStrategy for Forking {
+        fn pause(&self, _: &Wait) -> Pause {
+            self.0.advance(MILLI);
+            until(|| self.1.stats().fill_level > 0.0);
+            // SAFETY: the child only finishes the take, and exits.
+            CHILD.store(unsafe { libc::fork() }, Ordering::Relaxed);
+            Pause::Yield
+        }
+    }
+
+    within_a_minute(|| {
+        let (source, clock) = manual(Layout::TWITTER, |builder| builder);
+        let pipeline = Arc::new(Pipeline::builder(source).start().unwrap());
+        let mut ids = pipeline.consumer();
+        ids.fill(&mut [0; 4096]).unwrap();
+        ids.set_wait_strategy(Forking(clock, pipeline));
+
+        let (taken, child, mut status) = (ids.next_id(), CHILD.load(Ordering::Relaxed), -1);
+        // SAFETY: these calls only end the child, and wait for it.
+        unsafe {
+            if child == 0 {
+                libc::_exit(i32::from(!taken.is_err_and(|error| error.kind() == Forked)));
+            }
+            libc::waitpid(child, &mut status, 0);
+        }
+        assert!(taken.is_ok() && status == 0);
     });
 }
 

@@ -19,11 +19,11 @@ pub use consumer::Consumer;
 pub use report::PipelineStats;
 
 use crate::error::{Error, IdError, IdErrorKind};
-use crate::fork::ProcessBound;
+use crate::fork::{self, ProcessBound, Tripwire};
 use crate::id::Id;
 use crate::source::{DROP_TIMEOUT, Source};
 use crate::sync::lock;
-use feed::Feed;
+use feed::{Board, Feed};
 use report::Report;
 use supply::Supply;
 
@@ -55,6 +55,13 @@ struct Running<I> {
     thread: Mutex<Option<JoinHandle<()>>>,
 }
 
+/// For a take that was already in its slow path, when a wait strategy or a signal handler forked.
+impl Tripwire for Board {
+    fn trip(&self) {
+        self.end_without_locks(IdError::new(IdErrorKind::Forked));
+    }
+}
+
 impl<I: Id> Pipeline<I> {
     /// Starts building a pipeline that draws on `source`.
     pub fn builder<S: Source<Id = I>>(source: S) -> PipelineBuilder<S> {
@@ -62,6 +69,7 @@ impl<I: Id> Pipeline<I> {
     }
 
     fn new(feed: Feed<I>, report: Arc<Report>, thread: JoinHandle<()>) -> Self {
+        fork::trip_in_child(Arc::downgrade(&feed.board) as _);
         let running = ProcessBound::new(Running {
             feed,
             report,
@@ -93,6 +101,7 @@ impl<I: Id> Pipeline<I> {
                 .report
                 .stats(&running.feed.board, running.feed.fill_level()),
             Err(forked) => PipelineStats {
+                since_heartbeat: Duration::MAX,
                 last_error: Some(forked.into()),
                 ..PipelineStats::default()
             },

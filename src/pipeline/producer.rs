@@ -28,7 +28,7 @@ pub(super) struct Producer<S: Source> {
     report: Arc<Report>,
     waiter: Waiter,
     ages: Option<Ages>,
-    /// What is left of the last draw. It outlasts a round only if a claim held a free slot.
+    /// What is left of the last draw. It seldom outlasts a round.
     uncut: Option<Run<S::Id>>,
     generated: u64,
     /// How long to wait for room. Takes do not signal the producer, so this follows their pace.

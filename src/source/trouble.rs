@@ -20,10 +20,6 @@ impl Trouble {
     pub(super) fn failed(&mut self, error: StoreError, retry_in: Duration) {
         self.failures += 1;
         self.retry_in = Some(retry_in);
-        self.note(error);
-    }
-
-    pub(super) fn note(&mut self, error: StoreError) {
         self.last_error = Some(error);
     }
 

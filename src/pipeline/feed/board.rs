@@ -74,6 +74,12 @@ impl Board {
         self.hungry.notify();
     }
 
+    /// Takes no lock, for a forked child, which has to revoke the permits itself.
+    pub(crate) fn end_without_locks(&self, reason: IdError) {
+        self.floor.raise_to(reason.to_bits());
+        self.stocked.interrupt();
+    }
+
     pub(super) fn raise_floor(&self, floor: u64) {
         self.floor.raise_to(floor);
         self.permits.revoke_all();

@@ -34,6 +34,11 @@ impl Signal {
         }
     }
 
+    /// Ends any sleep without taking the lock, which in a forked child may be held for good.
+    pub(crate) fn interrupt(&self) {
+        self.woken.notify_all();
+    }
+
     #[cold]
     fn wake_all(&self) {
         let mut wakeups = lock(&self.wakeups);

@@ -40,8 +40,8 @@ struct Holding {
     unused_from: Tick,
     /// The first tick that no commit is known to have reserved.
     reserved_to: Tick,
-    /// Another holder has the row. The ticks reserved before that are still this one's.
-    is_lost: bool,
+    /// When the row was found to have another holder.
+    lost_at: Option<Instant>,
 }
 
 struct Lease {
@@ -110,7 +110,12 @@ impl Lease {
     }
 
     /// Finds out why a renewal found no row of this holder's.
-    fn note_loss(&self, node: u64, backend: &mut dyn Backend) -> Result<(), StoreError> {
+    fn note_loss(
+        &self,
+        node: u64,
+        backend: &mut dyn Backend,
+        at: Instant,
+    ) -> Result<(), StoreError> {
         let (namespace, scale) = (&self.terms.namespace, self.terms.layout.scale());
         let rows = backend.leases(Some(namespace))?;
         let mark = rows.iter().find(|row| row.node == node).map(|row| row.mark);
@@ -119,11 +124,13 @@ impl Lease {
         let Some(holding) = &mut tenancy.holding else {
             return Ok(());
         };
-        holding.is_lost = true;
+        // It stamps no more, since a store that was restored may have given the same time away.
+        let reserved_to = std::mem::replace(&mut holding.reserved_to, Tick::MIN);
+        holding.lost_at = Some(at);
         tenancy.losses += 1;
         // A successor never lowers the mark. A store that forgot this row forgot its neighbours
         // too, and would offer their nodes while they still stamp.
-        let (kind, what, end) = if mark < Some(scale.start_of(holding.reserved_to)) {
+        let (kind, what, end) = if mark < Some(scale.start_of(reserved_to)) {
             let what = "has lost its row or its mark in the store";
             (
                 StoreErrorKind::StoreRewound,
@@ -135,7 +142,7 @@ impl Lease {
             (StoreErrorKind::LeaseLost, "was lost to another holder", end)
         };
         let message = format!("node {node} of namespace {namespace:?} {what}");
-        tenancy.trouble.note(StoreError::new(kind, message));
+        (tenancy.trouble).failed(StoreError::new(kind, message), self.terms.retry_period());
         tenancy.ended = tenancy.ended.or(end.map(IdError::new));
         Ok(())
     }
@@ -145,7 +152,11 @@ impl Lease {
         // With the holding gone nothing can be stamped, which is what makes a lower mark safe.
         let mut tenancy = lock(&self.tenancy);
         tenancy.registration = None;
-        let Some(holding) = tenancy.holding.take().filter(|holding| !holding.is_lost) else {
+        let Some(holding) = tenancy
+            .holding
+            .take()
+            .filter(|holding| holding.lost_at.is_none())
+        else {
             return Ok(());
         };
         drop(tenancy);
@@ -162,17 +173,21 @@ impl Chore for Lease {
             return Ok(None);
         };
         let wanted = holding.unused_from.max(refused.unwrap_or(0));
-        let (key, was_lost) = (holding.key.clone(), holding.is_lost);
+        let (key, lost_at) = (holding.key.clone(), holding.lost_at);
         drop(tenancy);
 
-        if was_lost {
+        if let Some(lost_at) = lost_at {
+            let left = self.terms.pause_after_loss().saturating_sub(at - lost_at);
+            if !left.is_zero() {
+                return Ok(Some(left));
+            }
             self.acquire(wanted, backend, at)
                 .map_err(|error| match error {
                     Error::Store(error) => error,
                     other => StoreError::unavailable(other),
                 })?;
         } else if !self.renew(&key, wanted, backend)? {
-            self.note_loss(key.node, backend)?;
+            self.note_loss(key.node, backend, at)?;
             return Ok(Some(Duration::ZERO));
         }
         let tenancy = &mut *lock(&self.tenancy);

@@ -102,7 +102,7 @@ impl Search {
             grant: Grant { node, first_tick },
             unused_from: first_tick,
             reserved_to: terms.layout.scale().tick_at(extension.mark),
-            is_lost: false,
+            lost_at: None,
         };
         Ok(is_ours.then_some((holding, registration)))
     }

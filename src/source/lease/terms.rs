@@ -81,6 +81,12 @@ impl Terms {
         self.horizon / 3
     }
 
+    /// Longer than a renewal period. After a restored backup every row looks expired, and a source
+    /// that lost its node would otherwise take a live neighbour's, which would take the next.
+    pub(super) fn pause_after_loss(&self) -> Duration {
+        self.horizon / 2
+    }
+
     pub(super) fn retry_period(&self) -> Duration {
         (self.horizon / 20).min(Duration::from_millis(250))
     }

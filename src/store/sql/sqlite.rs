@@ -39,8 +39,13 @@ impl Sqlite {
     pub(in crate::store) fn parse(rest: &str) -> Result<Self, InputError> {
         let path = rest.strip_prefix("//").unwrap_or(rest);
         let refuse = |allowed| InputError::new("SQLite path", format_args!("{path:?}"), allowed);
-        if path.contains('?') {
-            return Err(refuse("a path with no `?`, since it takes no options"));
+        // Other libraries take options here. Read as a name, they would give another file.
+        let is_option = |text: &str| {
+            text.split_once('=')
+                .is_some_and(|(name, _)| !name.contains('/'))
+        };
+        if path.split('?').skip(1).any(is_option) {
+            return Err(refuse("a path alone, with no options"));
         }
         if path == ":memory:" {
             return Err(refuse("a file; the store in memory is `memory:`"));

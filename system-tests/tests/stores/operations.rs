@@ -21,6 +21,7 @@ on_each!([sqlite, postgres, mysql] {
     a_lost_node_that_cannot_be_replaced_ends_the_source,
     a_lost_node_is_taken_back_once_it_is_free,
     a_lease_whose_row_vanishes_takes_no_neighbours_node,
+    a_loss_after_a_restore_takes_no_live_nodes,
     a_new_holder_starts_at_the_mark,
     a_failed_prefetch_leaves_the_range_serving_and_is_retried,
     a_lowered_max_id_ends_the_source,
@@ -89,7 +90,10 @@ fn a_lost_node_is_replaced_with_ids_still_increasing(database: &Database) {
 
     database.execute(&format!("{THEFT} WHERE node = 1"));
     while TWITTER.decode(ids[ids.len() - 1]).unwrap().node() == 1 {
-        ids.push(source.next_id().unwrap());
+        match source.next_id() {
+            Ok(id) => ids.push(id),
+            Err(error) => assert_eq!(error.kind(), StoreUnavailable),
+        }
     }
     assert_increasing(&ids);
     let stats = source.stats();
@@ -159,6 +163,20 @@ fn a_lease_whose_row_vanishes_takes_no_neighbours_node(database: &Database) {
             .is_err_and(|error| error.kind() == StoreRewound)
     });
     assert_eq!(store.nodes().unwrap(), []);
+}
+
+fn a_loss_after_a_restore_takes_no_live_nodes(database: &Database) {
+    let builder = apart(TWITTER).lease(&database.open()).horizon(6000 * MILLI);
+    let source = builder.build().unwrap();
+    // A newcomer has taken node 0. Node 1's row is from the backup, and its holder has yet to renew.
+    database.execute(&format!(
+        "{THEFT}; INSERT INTO ringflake_lease SELECT namespace, 1, 2, 'live', 0, 0, 0 FROM ringflake_lease"
+    ));
+    until(|| source.stats().leases_lost == 1);
+    database.execute("UPDATE ringflake_lease SET expires = 9000000000000000000 WHERE token = 2");
+
+    until(|| source.stats().node != Some(0));
+    assert_eq!(source.stats().node, Some(2));
 }
 
 fn a_new_holder_starts_at_the_mark(database: &Database) {

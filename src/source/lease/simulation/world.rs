@@ -155,7 +155,9 @@ impl World {
             // All within one tick, which a change of node must not go on in.
             (56..62, Some(process)) => {
                 self.take(&process);
-                (0..2).for_each(|_| self.renew(&process));
+                self.renew(&process);
+                self.real_time += HORIZON / 2;
+                self.renew(&process);
                 self.take(&process);
             }
             (_, Some(process)) => self.take(&process),
