@@ -125,7 +125,11 @@ pub struct Piped {
 
 impl Piped {
     pub fn start(builder: PipelineBuilder<Snowflake>) -> Self {
-        let pipeline = builder.start().unwrap();
+        // On the other core, as the queues' generator threads are.
+        let pipeline = builder
+            .on_thread_start(|| crate::support::machine::pin(0, 2))
+            .start()
+            .unwrap();
         pipeline.wait_until_full(Duration::MAX).unwrap();
         Self {
             ids: pipeline.consumer(),

@@ -24,9 +24,18 @@ fn share(consumers: usize) -> (f64, usize) {
     let (threads, bytes) = (consumers.len(), heap::live_bytes() - before);
     let (taken, stop) = (AtomicU64::new(0), AtomicBool::new(false));
 
-    let consume = |(index, mut consumer): (usize, Consumer)| {
+    // Written once beforehand, or page faults in the log would stall the consumers.
+    let log = || {
+        let mut ids = vec![1_u64; 2 * Layout::TWITTER.ceiling() as usize / threads];
+        ids.clear();
+        ids
+    };
+    let consumers: Vec<_> = consumers
+        .into_iter()
+        .map(|consumer| (consumer, log()))
+        .collect();
+    let consume = |(index, (mut consumer, mut ids)): (usize, (Consumer, Vec<u64>))| {
         machine::pin(index, threads);
-        let mut ids = Vec::new();
         while !stop.load(Relaxed) {
             ids.extend((0..256).map(|_| consumer.next_id().unwrap()));
             taken.fetch_add(256, Relaxed);
