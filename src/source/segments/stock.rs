@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use crate::error::{IdError, IdErrorKind, StoreError, StoreErrorKind};
 use crate::source::SourceStats;
 use crate::source::trouble::Trouble;
-use crate::store::{Backend, Chore, SegmentInfo};
+use crate::store::{Backend, Chore};
 use crate::sync::lock;
 
 // Leaf's figures.
@@ -96,13 +96,17 @@ impl Supplier {
         stats
     }
 
-    /// The step to take from `row`, if it has a range to give.
+    /// Reads the row, and returns the step to take if it has a range to give.
     fn next_step(
         &self,
-        row: &SegmentInfo,
+        backend: &mut dyn Backend,
         history: History,
         at: Instant,
     ) -> Result<i64, StoreError> {
+        let row = backend.segments(Some(&self.tag))?.pop().ok_or_else(|| {
+            let message = format!("there is no segment {:?}; create it first", self.tag);
+            StoreError::new(StoreErrorKind::UnknownTag, message)
+        })?;
         let (tag, max_id) = (&self.tag, row.max_id);
         let refuse = |kind, why: &str| Err(StoreError::new(kind, format!("segment {tag:?} {why}")));
         if history.step > 0 && max_id < history.reserved_to {
@@ -148,23 +152,19 @@ impl Chore for Supplier {
             Stock { ended: Some(_), .. } => return Ok(None),
             stock => stock.history,
         };
-        let row = backend.segments(Some(&self.tag))?.pop().ok_or_else(|| {
-            let message = format!("there is no segment {:?}; create it first", self.tag);
-            StoreError::new(StoreErrorKind::UnknownTag, message)
-        })?;
-        let step = self.next_step(&row, history, at)?;
+        let step = self.next_step(backend, history, at)?;
 
         // The statement checks the bounds again, since the row may have changed. An error leaves
         // the outcome unknown, so it reserves nothing.
         let sound = history.reserved_to..=i64::MAX - step;
         let end = backend.advance_segment(&self.tag, step, sound.clone())?;
         let is_sound = |end: &i64| sound.contains(&end.saturating_sub(step));
-        let end = end.filter(is_sound).ok_or_else(|| {
-            StoreError::unavailable(format!(
-                "segment {:?} gave no sound range; was it just edited?",
-                self.tag
-            ))
-        })?;
+        let Some(end) = end.filter(is_sound) else {
+            // A second look names the change.
+            self.next_step(backend, history, at)?;
+            let message = format!("segment {:?} gave no sound range", self.tag);
+            return Err(StoreError::unavailable(message));
+        };
 
         let stock = &mut *lock(&self.stock);
         stock.reserve = Some((end - step) as u64..end as u64);
