@@ -85,11 +85,7 @@ impl Database {
             Kind::Postgres | Kind::MySql => self.proxy().url(),
             _ => &self.url,
         };
-        let open = || {
-            Store::builder(url)
-                .timeout(Duration::from_millis(500))
-                .open()
-        };
+        let open = || Store::builder(url).timeout(Duration::from_secs(1)).open();
         // A busy machine can be slower than that.
         (0..20)
             .find_map(|_| open().ok())
