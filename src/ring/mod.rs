@@ -55,6 +55,7 @@ pub use error::{PublishError, ReadError, SendTimeoutError};
 pub use handle::Ring;
 pub use producer::{Multi, Producer, ProducerMode, Single};
 pub use reader::Reader;
+pub(crate) use roster::Roster;
 pub(crate) use sequence::Sequence;
 pub use stage::Stage;
 pub use work_group::WorkGroup;

@@ -2,17 +2,17 @@ use std::sync::Arc;
 
 use crate::sync::{AtomicU64, Mutex, Ordering, lock};
 
-/// A set of gates that changes rarely and is read often.
+/// A set of gates or permits that changes rarely and is read often.
 ///
 /// Readers work on a [`View`] of their own, and take the lock only after a change.
-pub(super) struct Roster<M> {
+pub(crate) struct Roster<M> {
     /// Counts changes. Written under the lock, which is what orders the members themselves.
     version: AtomicU64,
     members: Mutex<Vec<Arc<M>>>,
 }
 
 impl<M> Roster<M> {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self {
             version: AtomicU64::new(0),
             members: Mutex::new(Vec::new()),
@@ -20,7 +20,7 @@ impl<M> Roster<M> {
     }
 
     /// Announces a member and then makes it. A view that notices the announcement waits for it.
-    pub(super) fn add(&self, make: impl FnOnce() -> M) -> Arc<M> {
+    pub(crate) fn add(&self, make: impl FnOnce() -> M) -> Arc<M> {
         let mut members = lock(&self.members);
         self.version.fetch_add(1, Ordering::Relaxed);
         let member = Arc::new(make());
@@ -33,8 +33,13 @@ impl<M> Roster<M> {
         members.iter().any(|other| Arc::ptr_eq(other, member))
     }
 
+    /// Holds the lock throughout, so a member that joins is visited or joins afterwards.
+    pub(crate) fn for_each(&self, visit: impl Fn(&M)) {
+        lock(&self.members).iter().for_each(|member| visit(member));
+    }
+
     /// Returns how many members remain.
-    pub(super) fn remove(&self, member: &Arc<M>) -> usize {
+    pub(crate) fn remove(&self, member: &Arc<M>) -> usize {
         let mut members = lock(&self.members);
         self.version.fetch_add(1, Ordering::Relaxed);
         if let Some(index) = members.iter().rposition(|other| Arc::ptr_eq(other, member)) {

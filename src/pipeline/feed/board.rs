@@ -1,9 +1,9 @@
 use crossbeam_utils::CachePadded;
 
-use super::permit::Permits;
+use super::Permit;
 use crate::error::IdError;
-use crate::ring::Sequence;
 use crate::ring::wait::{Patience, Signal, Waiter, WouldWait};
+use crate::ring::{Roster, Sequence};
 use crate::sync::{AtomicU64, Ordering};
 
 /// A statistic. It orders nothing.
@@ -30,7 +30,7 @@ pub(crate) struct Board {
     /// a number is above every serial. It never falls.
     pub(super) floor: Sequence,
     /// All revoked after every rise of the floor.
-    pub(super) permits: Permits,
+    pub(super) permits: Roster<Permit>,
     /// Why the source gives nothing at present, or zero. It counts only on an empty ring.
     pub(super) fault: Sequence,
     /// Wakes consumers. The ring's own signal would make every claim pay for a fence, and for
@@ -47,7 +47,7 @@ impl Board {
     pub(super) fn new() -> Self {
         Self {
             floor: Sequence::new(0),
-            permits: Permits::new(),
+            permits: Roster::new(),
             fault: Sequence::new(0),
             stocked: Signal::new(),
             hungry: Signal::new(),
@@ -82,7 +82,7 @@ impl Board {
 
     pub(super) fn raise_floor(&self, floor: u64) {
         self.floor.raise_to(floor);
-        self.permits.revoke_all();
+        self.permits.for_each(Permit::revoke);
     }
 
     #[inline]

@@ -69,7 +69,7 @@ impl<I: Copy> Feed<I> {
     pub(crate) fn tap(&self, waiter: Waiter) -> Tap<I> {
         Tap {
             board: Arc::clone(&self.board),
-            permit: self.board.permits.add(),
+            permit: self.board.permits.add(Permit::revoked),
             worker: self.group.worker(),
             waiter,
         }

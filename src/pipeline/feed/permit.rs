@@ -1,10 +1,8 @@
 //! The one word that a take reads.
 
-use std::sync::Arc;
-
 use crossbeam_utils::CachePadded;
 
-use crate::sync::{AtomicU64, Mutex, Ordering, lock};
+use crate::sync::{AtomicU64, Ordering};
 
 /// Where one consumer's run ends, or zero while it has to look at the floor again.
 ///
@@ -37,31 +35,5 @@ impl Permit {
     /// A store would do, but loom does not order one after a swap that it races with.
     pub(crate) fn revoke(&self) {
         self.0.swap(0, Ordering::Release);
-    }
-}
-
-/// The permits of a pipeline's live consumers.
-pub(crate) struct Permits(Mutex<Vec<Arc<Permit>>>);
-
-impl Permits {
-    pub(crate) fn new() -> Self {
-        Self(Mutex::new(Vec::new()))
-    }
-
-    pub(crate) fn add(&self) -> Arc<Permit> {
-        let permit = Arc::new(Permit::revoked());
-        lock(&self.0).push(Arc::clone(&permit));
-        permit
-    }
-
-    pub(crate) fn remove(&self, permit: &Arc<Permit>) {
-        let mut permits = lock(&self.0);
-        if let Some(index) = permits.iter().rposition(|other| Arc::ptr_eq(other, permit)) {
-            permits.swap_remove(index);
-        }
-    }
-
-    pub(crate) fn revoke_all(&self) {
-        lock(&self.0).iter().for_each(|permit| permit.revoke());
     }
 }
