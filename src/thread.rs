@@ -1,5 +1,6 @@
-//! Pinning, and the start of background threads.
+//! Pinning, and the running of background threads.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
 use std::thread::{Builder, JoinHandle};
 
@@ -63,4 +64,10 @@ pub(crate) fn spawn_unpinned(
         body();
     });
     spawned.map_err(|cause| Error::system("start a thread", cause))
+}
+
+/// Turns a panic into an error. A background thread runs users' clocks, hooks and wait strategies,
+/// and database drivers, and must tell those who wait on it.
+pub(crate) fn guarded<R>(action: impl FnOnce() -> R) -> Result<R, Error> {
+    catch_unwind(AssertUnwindSafe(action)).map_err(|payload| Error::from_panic(&*payload))
 }

@@ -1,6 +1,5 @@
 //! The thread that keeps the ring full and fresh.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -12,6 +11,7 @@ use crate::error::{Error, IdError, IdErrorKind};
 use crate::id::Step;
 use crate::ring::wait::{Patience, Waiter};
 use crate::source::{Demand, Run, Source};
+use crate::thread::guarded;
 
 /// How many stale runs are replaced at a time, so that the ring stays ready for a burst.
 const SWEEP: u64 = 16;
@@ -72,7 +72,8 @@ impl<S: Source> Producer<S> {
             let reason = self.serve();
             self.stocker.board.end(reason);
             Ok(())
-        });
+        })
+        .flatten();
         if let Err(cause) = &served {
             // The cause first, so that a consumer which sees the end can read it.
             (self.report).update(|entries| entries.last_error = Some(cause.clone()));
@@ -80,7 +81,7 @@ impl<S: Source> Producer<S> {
         }
         let Self { source, report, .. } = self;
         // The source is dropped before the outcome is told, so that its node is free by then.
-        let closed = guarded(move || source.close(Duration::MAX));
+        let closed = guarded(move || source.close(Duration::MAX)).flatten();
         report.finish(served.and(closed));
     }
 
@@ -221,10 +222,4 @@ impl<S: Source> Producer<S> {
         self.stocker.publish(run.first, run.len, run.stride);
         self.generated = self.generated.saturating_add(run.len);
     }
-}
-
-/// Clocks, wait strategies and hooks are the user's code, and may panic.
-fn guarded(action: impl FnOnce() -> Result<(), Error>) -> Result<(), Error> {
-    let outcome = catch_unwind(AssertUnwindSafe(action));
-    outcome.unwrap_or_else(|payload| Err(Error::from_panic(&*payload)))
 }

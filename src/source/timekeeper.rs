@@ -6,7 +6,7 @@ use super::Rollback;
 use super::stamper::{Position, Stamper};
 use crate::clock::{Clock, SystemClock};
 use crate::error::InputError;
-use crate::id::{Tick, Timescale, Timestamp};
+use crate::id::{Timescale, Timestamp};
 
 const LONGEST_LEAD: Duration = Duration::from_secs(3600);
 
@@ -32,12 +32,8 @@ impl Timekeeper {
         ))
     }
 
-    pub(super) fn lead_ticks(&self, scale: &Timescale) -> Tick {
-        scale.ticks_in(self.lead)
-    }
-
     pub(super) fn stamper(&self, scale: Timescale, last: Position) -> Stamper {
-        Stamper::new(scale, self.rollback, self.lead_ticks(&scale), last)
+        Stamper::new(scale, self.rollback, scale.ticks_in(self.lead), last)
     }
 }
 

@@ -6,9 +6,9 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use super::Backend;
-use super::worker::{Message, guarded, serve};
+use super::worker::{Message, serve};
 use crate::error::{Error, IdError, IdErrorKind, StoreError};
-use crate::thread::spawn_unpinned;
+use crate::thread::{guarded, spawn_unpinned};
 
 /// A drop waits this long for the connection to close. A thread that is stuck in a statement is left
 /// to end when that times out.
@@ -71,7 +71,7 @@ impl Link {
     ) -> Result<R, Error> {
         let (reply, replied) = mpsc::channel();
         self.send(Message::Call(Box::new(move |backend| {
-            _ = reply.send(guarded(|| action(backend)).and_then(|outcome| outcome));
+            _ = reply.send(guarded(|| action(backend)).flatten());
         })));
         replied.recv_timeout(timeout).map_err(|cause| match cause {
             RecvTimeoutError::Timeout => IdError::new(IdErrorKind::TimedOut).into(),

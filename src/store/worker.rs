@@ -1,12 +1,12 @@
 //! A store's thread. Every driver call happens here, so no caller's thread or runtime sees one.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Weak;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use super::Backend;
-use crate::error::{Error, StoreError};
+use crate::error::StoreError;
+use crate::thread::guarded;
 
 /// Work that a source needs done ahead of time.
 pub(crate) trait Chore: Send + Sync + 'static {
@@ -54,9 +54,4 @@ fn attempt(chore: &dyn Chore, backend: &mut dyn Backend) -> Option<Duration> {
     let outcome = guarded(|| chore.run(backend, Instant::now()));
     (outcome.unwrap_or_else(|panic| Err(StoreError::unavailable(panic))))
         .unwrap_or_else(|error| Some(chore.failed(error)))
-}
-
-/// A user's clock or hook, or a driver, may panic. The store's other sources must go on.
-pub(super) fn guarded<R>(action: impl FnOnce() -> R) -> Result<R, Error> {
-    catch_unwind(AssertUnwindSafe(action)).map_err(|payload| Error::from_panic(&*payload))
 }
