@@ -1,14 +1,15 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
 use std::time::Duration;
-use std::{iter, thread};
 
 use ringflake::ring::wait::{
     Blocking, BusySpin, Pause, Phased, Sleeping, Wait, WaitStrategy, Yielding,
 };
-use ringflake::ring::{Multi, Producer, ProducerMode, ReadError, Reader, Ring, Worker};
+use ringflake::ring::{Multi, Producer, Reader, Ring, Worker};
 
+pub use crate::ring_ends::{Consumer, publish_all};
 use crate::support::within_a_minute;
 
 pub const MOMENT: Duration = Duration::from_millis(2);
@@ -43,51 +44,6 @@ macro_rules! with_each_producer {
     )+};
 }
 pub(crate) use with_each_producer;
-
-pub fn publish_all(
-    producer: &mut Producer<u64, impl ProducerMode>,
-    events: impl IntoIterator<Item = u64>,
-) {
-    for event in events {
-        producer.publish(|slot| *slot = event).unwrap();
-    }
-}
-
-/// A reader or a worker.
-pub trait Consumer {
-    fn take(&mut self) -> Result<u64, ReadError>;
-    fn try_take(&mut self) -> Result<u64, ReadError>;
-
-    fn take_ready(&mut self) -> Vec<u64> {
-        iter::from_fn(|| self.try_take().ok()).collect()
-    }
-
-    fn take_until_closed(&mut self) -> Vec<u64> {
-        let events = iter::from_fn(|| self.take().ok()).collect();
-        assert_eq!(self.take(), Err(ReadError::Closed));
-        events
-    }
-}
-
-impl Consumer for Reader<u64> {
-    fn take(&mut self) -> Result<u64, ReadError> {
-        self.read(|event| *event)
-    }
-
-    fn try_take(&mut self) -> Result<u64, ReadError> {
-        self.try_read(|event| *event)
-    }
-}
-
-impl Consumer for Worker<u64> {
-    fn take(&mut self) -> Result<u64, ReadError> {
-        self.read(|event| *event)
-    }
-
-    fn try_take(&mut self) -> Result<u64, ReadError> {
-        self.try_read(|event| *event)
-    }
-}
 
 pub fn numbers(count: u64) -> Vec<u64> {
     (0..count).collect()

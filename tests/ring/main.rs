@@ -8,8 +8,13 @@ mod membership;
 mod panics;
 mod producers;
 mod readers;
+#[path = "../support/ring_ends.rs"]
+mod ring_ends;
 mod settings;
 #[path = "../support/mod.rs"]
 mod support;
 mod waiting;
 mod workers;
+
+// Where `ring_ends` finds the ring, as it does in the loom models.
+use ringflake::ring;

@@ -1,8 +1,8 @@
-use std::iter;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use crate::ring::wait::Yielding;
-use crate::ring::{Multi, Producer, ProducerMode, ReadError, Reader, Ring, Stage, Worker};
+use crate::ring::{Multi, Producer, ProducerMode, Reader, Ring, Stage, Worker};
+pub use crate::ring_ends::{Consumer, publish_all};
 
 /// Runs `model` in every schedule that has at most this many preemptions.
 ///
@@ -49,15 +49,6 @@ pub fn workers<const N: usize>(ring: &Ring<u64>) -> [Worker<u64>; N] {
     })
 }
 
-pub fn publish_all(
-    producer: &mut Producer<u64, impl ProducerMode>,
-    events: impl IntoIterator<Item = u64>,
-) {
-    for event in events {
-        producer.publish(|slot| *slot = event).unwrap();
-    }
-}
-
 /// Publishes until the ring is full, and returns what went in.
 pub fn offer(
     producer: &mut Producer<u64, impl ProducerMode>,
@@ -65,47 +56,6 @@ pub fn offer(
 ) -> Vec<u64> {
     let fits = |&event: &u64| producer.try_publish(|slot| *slot = event).is_ok();
     events.into_iter().take_while(fits).collect()
-}
-
-/// A reader or a worker.
-pub trait Consumer {
-    fn take(&mut self) -> Result<u64, ReadError>;
-    fn try_take(&mut self) -> Result<u64, ReadError>;
-
-    fn take_ready(&mut self) -> Vec<u64> {
-        iter::from_fn(|| self.try_take().ok()).collect()
-    }
-
-    /// Every event, and the error that ended them.
-    fn take_all(&mut self) -> (Vec<u64>, ReadError) {
-        let mut events = Vec::new();
-        loop {
-            match self.take() {
-                Ok(event) => events.push(event),
-                Err(end) => return (events, end),
-            }
-        }
-    }
-}
-
-impl Consumer for Reader<u64> {
-    fn take(&mut self) -> Result<u64, ReadError> {
-        self.read(|event| *event)
-    }
-
-    fn try_take(&mut self) -> Result<u64, ReadError> {
-        self.try_read(|event| *event)
-    }
-}
-
-impl Consumer for Worker<u64> {
-    fn take(&mut self) -> Result<u64, ReadError> {
-        self.read(|event| *event)
-    }
-
-    fn try_take(&mut self) -> Result<u64, ReadError> {
-        self.try_read(|event| *event)
-    }
 }
 
 pub fn sorted(events: impl IntoIterator<Item = u64>) -> Vec<u64> {

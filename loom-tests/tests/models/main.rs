@@ -34,6 +34,8 @@ mod followers;
 mod membership;
 mod producers;
 mod readers;
+#[path = "../../../tests/support/ring_ends.rs"]
+mod ring_ends;
 mod runs;
 mod sleeping;
 mod workers;

@@ -1,0 +1,63 @@
+//! Short ways to publish and read numbers, for the ring's threaded tests and for its loom models.
+
+#![allow(dead_code, reason = "each of the two uses a part")]
+
+use std::iter;
+
+use crate::ring::{Producer, ProducerMode, ReadError, Reader, Worker};
+
+pub fn publish_all(
+    producer: &mut Producer<u64, impl ProducerMode>,
+    events: impl IntoIterator<Item = u64>,
+) {
+    for event in events {
+        producer.publish(|slot| *slot = event).unwrap();
+    }
+}
+
+/// A reader or a worker.
+pub trait Consumer {
+    fn take(&mut self) -> Result<u64, ReadError>;
+    fn try_take(&mut self) -> Result<u64, ReadError>;
+
+    fn take_ready(&mut self) -> Vec<u64> {
+        iter::from_fn(|| self.try_take().ok()).collect()
+    }
+
+    /// Every event, and the error that ended them.
+    fn take_all(&mut self) -> (Vec<u64>, ReadError) {
+        let mut events = Vec::new();
+        loop {
+            match self.take() {
+                Ok(event) => events.push(event),
+                Err(end) => return (events, end),
+            }
+        }
+    }
+
+    fn take_until_closed(&mut self) -> Vec<u64> {
+        let events = iter::from_fn(|| self.take().ok()).collect();
+        assert_eq!(self.take(), Err(ReadError::Closed));
+        events
+    }
+}
+
+impl Consumer for Reader<u64> {
+    fn take(&mut self) -> Result<u64, ReadError> {
+        self.read(|event| *event)
+    }
+
+    fn try_take(&mut self) -> Result<u64, ReadError> {
+        self.try_read(|event| *event)
+    }
+}
+
+impl Consumer for Worker<u64> {
+    fn take(&mut self) -> Result<u64, ReadError> {
+        self.read(|event| *event)
+    }
+
+    fn try_take(&mut self) -> Result<u64, ReadError> {
+        self.try_read(|event| *event)
+    }
+}
